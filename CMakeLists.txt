@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.21)
+project(Belay VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "A software accelerator for Ascend programs")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(BELAY_BUILD_TESTS "Build the C tests (needs cmocka)" OFF)
+option(BELAY_BUILD_BENCHMARKS "Build the benchmarks' native parts" OFF)
+option(BELAY_WERROR "Treat warnings as errors" OFF)
+set(BELAY_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Compiler)
+include(Layout)
+include(Dependencies)
+
+add_subdirectory(src)
+
+if(BELAY_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(BELAY_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,17 @@
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+
+# belay_require(TARGET MODULE PACKAGE) defines PkgConfig::TARGET, or names the missing package.
+function(belay_require target module debian_package)
+  pkg_check_modules(${target} QUIET IMPORTED_TARGET GLOBAL ${module})
+  if(NOT ${target}_FOUND)
+    message(FATAL_ERROR "Belay needs ${module} (Debian package ${debian_package}). "
+                        "`make demo` installs what is missing.")
+  endif()
+endfunction()
+
+belay_require(sleef sleef libsleef-dev)
+belay_require(jansson jansson libjansson-dev)
+if(BELAY_BUILD_TESTS)
+  belay_require(cmocka cmocka libcmocka-dev)
+endif()

@@ -1,0 +1,1 @@
+target_sources(belay PRIVATE handle.c pool.c status.c)

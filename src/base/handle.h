@@ -1,0 +1,43 @@
+// The opaque pointers that programs hold. A handle is a slot number and a generation, never an
+// address, so a destroyed, mistyped or invented one is refused instead of dereferenced.
+// Every function may be called from any thread, and in the child of a fork.
+#ifndef BELAY_BASE_HANDLE_H
+#define BELAY_BASE_HANDLE_H
+
+#include "base/object.h"
+#include "base/status.h"
+
+typedef enum {
+  BL_HANDLE_CONTEXT = 1,
+  BL_HANDLE_STREAM,
+  BL_HANDLE_EVENT,
+  BL_HANDLE_PHYSICAL_MEMORY,
+  BL_HANDLE_GRAPH,
+  BL_HANDLE_TENSOR,
+  BL_HANDLE_SCALAR,
+  BL_HANDLE_INT_ARRAY,
+  BL_HANDLE_FLOAT_ARRAY,
+  BL_HANDLE_BOOL_ARRAY,
+  BL_HANDLE_TENSOR_LIST,
+  BL_HANDLE_SCALAR_LIST,
+  BL_HANDLE_EXECUTOR,
+} bl_handle_kind;
+
+// On success the table takes over the caller's reference to `object`.
+BL_SHARED bl_status bl_handle_create(bl_handle_kind kind, bl_object *object, void **out_handle);
+
+// The next three return NULL unless `handle` is live and of this kind.
+
+// Borrows the object without locking. It is valid until some thread removes the handle.
+BL_SHARED bl_object *bl_handle_peek(bl_handle_kind kind, const void *handle);
+
+// Returns a new reference, which outlasts a concurrent removal.
+BL_SHARED bl_object *bl_handle_acquire(bl_handle_kind kind, const void *handle);
+
+// Ends the handle and returns the table's reference.
+BL_SHARED bl_object *bl_handle_remove(bl_handle_kind kind, const void *handle);
+
+// Explains a failed look-up of the argument `name`: BL_NULL_ARGUMENT or BL_BAD_HANDLE.
+BL_SHARED bl_status bl_handle_refuse(bl_handle_kind kind, const void *handle, const char *name);
+
+#endif
