@@ -1,0 +1,48 @@
+// What the user chose through the environment, with the defaults filled in.
+#ifndef BELAY_BASE_SETTINGS_H
+#define BELAY_BASE_SETTINGS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/status.h"
+
+enum { BL_MAX_DEVICES = 64, BL_SOC_NAME_SIZE = 64 };
+
+typedef enum {
+  BL_ISA_BASELINE,
+  BL_ISA_AVX2,    // x86-64-v3
+  BL_ISA_AVX512,  // x86-64-v4
+  BL_ISA_NEON,
+} bl_isa;
+enum { BL_ISA_COUNT = BL_ISA_NEON + 1 };
+
+typedef enum { BL_BACKEND_CPU } bl_backend;
+
+typedef struct {
+  char soc[BL_SOC_NAME_SIZE];  // BELAY_SOC; the runtime checks it against the chip table
+  int devices;                 // BELAY_DEVICES: how many the machine has
+  size_t device_memory;        // BELAY_DEVICE_MEMORY in bytes; 0 if unset
+  bl_backend backend;          // BELAY_BACKEND
+  int threads;                 // BELAY_THREADS
+  bl_isa isa;                  // BELAY_ISA
+  // ASCEND_RT_VISIBLE_DEVICES: the program's device i is the machine's device visible[i].
+  int visible_count;
+  int visible[BL_MAX_DEVICES];
+} bl_settings;
+
+// An empty BELAY_ variable counts as unset. A bad value is refused as by bl_setting_refuse.
+BL_SHARED bl_status bl_settings_read(bl_settings *out);
+
+// Returns BL_BAD_SETTING. Many programs never print the thread's message, so it also goes to
+// standard error, unless it repeats the previous one.
+BL_SHARED bl_status bl_setting_refuse(const char *variable, const char *value, const char *allowed);
+
+BL_SHARED const char *bl_isa_name(bl_isa isa);
+
+// Whether this CPU and its operating system can run `isa`.
+BL_SHARED bool bl_isa_available(bl_isa isa);
+
+BL_SHARED const char *bl_backend_name(bl_backend backend);
+
+#endif

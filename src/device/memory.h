@@ -1,0 +1,18 @@
+// The one registry of device memory and pinned host memory.
+// Every function may be called from any thread, and in the child of a fork.
+#ifndef BELAY_DEVICE_MEMORY_H
+#define BELAY_DEVICE_MEMORY_H
+
+#include <stddef.h>
+
+#include "base/object.h"
+#include "base/status.h"
+
+// Succeeds if the range lies wholly in live device memory that `device` may touch: one allocation
+// with its padding, or adjacent virtual mappings. The range then stays accessible until
+// bl_object_release(*out_pin), whatever the program frees. An empty range gives a NULL pin.
+// Otherwise fails with BL_DEVICE_FAULT, and says where the range lies.
+BL_SHARED bl_status bl_memory_pin(int device, const void *address, size_t size,
+                                  bl_object **out_pin);
+
+#endif

@@ -1,0 +1,28 @@
+// One piece of queued work. Its creator embeds it in a larger struct and sets `name`, `run` and
+// `destroy`; the other members must start as zero.
+#ifndef BELAY_DEVICE_TASK_H
+#define BELAY_DEVICE_TASK_H
+
+#include "base/status.h"
+
+typedef enum {
+  BL_TASK_DEVICE,  // finishes unaided, so any thread may run it
+  BL_TASK_WAIT,    // blocks until other work is done; only the stream's worker runs it
+  BL_TASK_HOST,    // calls the program; only the stream's worker runs it
+} bl_task_kind;
+
+typedef struct bl_task {
+  struct bl_task *link;  // belongs to the stream or graph that holds the task
+  const char *name;      // outlives the task; goes in front of a fault's message
+
+  // Runs with no lock held: never if the task is discarded, and once for each replay if it was
+  // captured, though never twice at a time. A failure leaves its text in bl_error_message().
+  bl_status (*run)(struct bl_task *task);
+
+  // Called once, on any thread, with no lock held.
+  void (*destroy)(struct bl_task *task);
+
+  bl_task_kind kind;
+} bl_task;
+
+#endif

@@ -1,0 +1,33 @@
+// Start-up and shutdown: reads the settings and wires the back end into the layers below.
+// Every function may be called from any thread, and in the child of a fork.
+#ifndef BELAY_RUNTIME_RUNTIME_H
+#define BELAY_RUNTIME_RUNTIME_H
+
+#include <stddef.h>
+
+#include "base/settings.h"
+#include "base/status.h"
+#include "device/soc.h"
+
+// The machine that the environment describes.
+typedef struct {
+  bl_settings settings;
+  const bl_soc *soc;
+  size_t device_memory;  // each device's capacity in bytes
+} bl_machine;
+
+// Validates every setting. Starts nothing and changes no state.
+BL_SHARED bl_status bl_runtime_describe(bl_machine *out);
+
+// Does nothing, for one atomic load, if the runtime has started. Threads start on first use.
+BL_SHARED bl_status bl_runtime_start(void);
+
+// Finishes queued work, then frees every context, stream, event, graph and device allocation.
+// The next start reads the environment again. No other thread may be using the runtime.
+BL_SHARED bl_status bl_runtime_stop(void);
+
+// These two need a successful start, and hold until the next one.
+BL_SHARED const bl_soc *bl_runtime_soc(void);
+BL_SHARED const bl_settings *bl_runtime_settings(void);
+
+#endif
