@@ -1,4 +1,9 @@
 cmake_minimum_required(VERSION 3.21)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_BINARY_DIR)
+  message(FATAL_ERROR "A build here would overwrite the Makefile. Remove CMakeCache.txt and "
+                      "CMakeFiles, then run `cmake -S . -B build`.")
+endif()
+
 project(Belay VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "A software accelerator for Ascend programs")
 
@@ -14,9 +19,11 @@ set(BELAY_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undef
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Compiler)
 include(Layout)
+include(Toolkit)
 include(Dependencies)
 
 add_subdirectory(src)
+include(Package)
 
 if(BELAY_BUILD_TESTS)
   enable_testing()

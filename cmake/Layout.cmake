@@ -8,7 +8,12 @@ file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR
 foreach(header IN LISTS public_headers)
   configure_file(${header} ${BELAY_TOOLKIT_BUILD}/${header} COPYONLY)
 endforeach()
+file(MAKE_DIRECTORY ${BELAY_TOOLKIT_BUILD}/include)
 install(DIRECTORY ${BELAY_TOOLKIT_BUILD}/include DESTINATION ${BELAY_TOOLKIT})
+
+# Belay's binaries share private symbols, so they must all come from one install. An RPATH, unlike a
+# RUNPATH, outranks an LD_LIBRARY_PATH that names another toolkit.
+set(BELAY_OWN_LIBRARIES_FIRST LINKER:--disable-new-dtags)
 
 # belay_library(NAME SOURCE...) adds libNAME.so to the toolkit's lib64.
 function(belay_library name)
@@ -20,7 +25,7 @@ function(belay_library name)
            $<BUILD_INTERFACE:${BELAY_TOOLKIT_BUILD}/include>
            $<INSTALL_INTERFACE:${BELAY_TOOLKIT}/include>)
   # nodelete: worker threads and fork handlers outlive a dlclose.
-  target_link_options(${name} PRIVATE
+  target_link_options(${name} PRIVATE ${BELAY_OWN_LIBRARIES_FIRST}
     LINKER:--version-script=${exports},-Bsymbolic-functions,-z,nodelete)
   set_target_properties(${name} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${BELAY_TOOLKIT_BUILD}/lib64
@@ -28,4 +33,20 @@ function(belay_library name)
     INSTALL_RPATH "$ORIGIN"
     LINK_DEPENDS ${exports})
   install(TARGETS ${name} EXPORT BelayTargets LIBRARY DESTINATION ${BELAY_TOOLKIT}/lib64)
+endfunction()
+
+# belay_program(TARGET NAME ... DESTINATION ... SOURCES ...) adds a command to a folder of the prefix.
+function(belay_program target)
+  cmake_parse_arguments(PARSE_ARGV 1 program "" "NAME;DESTINATION" SOURCES)
+  set(folder ${PROJECT_BINARY_DIR}/${program_DESTINATION})
+  file(RELATIVE_PATH libraries ${folder} ${BELAY_TOOLKIT_BUILD}/lib64)
+  add_executable(${target} ${program_SOURCES})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_options(${target} PRIVATE ${BELAY_OWN_LIBRARIES_FIRST})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${program_NAME}
+    RUNTIME_OUTPUT_DIRECTORY ${folder}
+    BUILD_WITH_INSTALL_RPATH ON
+    INSTALL_RPATH "$ORIGIN/${libraries}")
+  install(TARGETS ${target} RUNTIME DESTINATION ${program_DESTINATION})
 endfunction()

@@ -1,0 +1,77 @@
+# Set-up and shortcuts over CMake. `make help` lists the targets.
+# Each configuration has a folder of its own below $(BUILD), so `cmake -S . -B build` is undisturbed.
+
+BUILD = build
+VENV ?= $(BUILD)/venv
+JOBS ?= $(shell nproc)
+
+PYTHON = $(VENV)/bin/python
+IN_PLACE = BELAY_PREFIX="$$(realpath $(BUILD)/release)"
+CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
+C_FILES = $(shell find bench examples include src tests -name '*.[ch]' -o -name '*.[ch]pp')
+SHELL_FILES = .ci/run cmake/set_env.sh $(wildcard scripts/*.sh)
+
+# $(call build_preset,PRESET[,OPTIONS])
+define build_preset
+cmake --preset $(1) -B $(BUILD)/$(1) --log-level=WARNING $(2)
+cmake --build $(BUILD)/$(1) --parallel $(JOBS)
+endef
+
+MAKEFLAGS += --no-print-directory
+# The tools are parallel themselves, and two package installations cannot overlap.
+.NOTPARALLEL:
+.PHONY: help demo test test-sanitizers lint format bench clean
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "make %-16s %s\n", $$1, $$2 }'
+	@echo
+	@echo 'Variables: VENV=$(VENV) (Python tools), JOBS=$(JOBS), PYTEST_ARGS, BENCH_ARGS'
+
+demo: ## Build Belay, then build and run examples/lt_scalar.c
+	@scripts/install-packages.sh build
+	cmake -S . -B $(BUILD)/demo --log-level=WARNING
+	cmake --build $(BUILD)/demo --parallel $(JOBS)
+	$(BUILD)/demo/bin/belay cc examples/lt_scalar.c -o $(BUILD)/demo/lt_scalar
+	$(BUILD)/demo/bin/belay run -- $(BUILD)/demo/lt_scalar
+
+test: ## Build, then run the C tests and the Python tests
+	@scripts/install-packages.sh build presets python test
+	@scripts/prepare-venv.sh $(VENV)
+	$(call build_preset,release)
+	$(CTEST) $(BUILD)/release
+	$(IN_PLACE) $(PYTHON) -m pytest $(PYTEST_ARGS)
+
+test-sanitizers: ## Run the C tests under ASan with UBSan, then under TSan
+	@scripts/install-packages.sh build presets
+	$(call build_preset,sanitizers)
+	scripts/without-aslr.sh $(CTEST) $(BUILD)/sanitizers
+	$(call build_preset,thread-sanitizer)
+	scripts/without-aslr.sh $(CTEST) $(BUILD)/thread-sanitizer
+
+# clang-tidy needs the generated headers, and a compile command for the benchmarks too.
+lint: ## Check the format, and run clang-tidy, ShellCheck, Ruff and mypy
+	@scripts/install-packages.sh build presets python lint
+	@scripts/prepare-venv.sh $(VENV)
+	@echo clang-format --dry-run && clang-format --dry-run --Werror $(C_FILES)
+	shellcheck $(SHELL_FILES)
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m mypy $(shell find bench scripts -name '*.py')
+	$(call build_preset,release,-DBELAY_BUILD_BENCHMARKS=ON)
+	$(PYTHON) scripts/tidy.py --jobs $(JOBS) $(BUILD)/release
+
+format: ## Rewrite C and Python files in the project's format
+	@scripts/install-packages.sh python lint
+	@scripts/prepare-venv.sh $(VENV)
+	@echo clang-format -i && clang-format -i $(C_FILES)
+	$(PYTHON) -m ruff check --select I --fix
+	$(PYTHON) -m ruff format
+
+bench: ## Time Belay beside PyTorch and NumPy
+	@scripts/install-packages.sh build presets python
+	@scripts/prepare-venv.sh $(VENV)
+	$(call build_preset,release,-DBELAY_BUILD_BENCHMARKS=ON)
+	$(IN_PLACE) $(PYTHON) bench/run.py $(BENCH_ARGS)
+
+clean: ## Remove what these targets built, but keep the Python tools
+	rm -rf $(addprefix $(BUILD)/,demo release sanitizers thread-sanitizer)

@@ -1,0 +1,19 @@
+# The CMake package and the pkg-config file. Include this after the last belay_library().
+include(CMakePackageConfigHelpers)
+
+set(package_dir lib/cmake/Belay)
+configure_file(cmake/BelayConfig.cmake.in ${package_dir}/BelayConfig.cmake @ONLY)
+# A program written for one release works with every later one.
+write_basic_package_version_file(${package_dir}/BelayConfigVersion.cmake
+                                 COMPATIBILITY AnyNewerVersion)
+export(EXPORT BelayTargets NAMESPACE Belay::
+       FILE ${PROJECT_BINARY_DIR}/${package_dir}/BelayTargets.cmake)
+install(EXPORT BelayTargets NAMESPACE Belay:: DESTINATION ${package_dir})
+install(FILES ${PROJECT_BINARY_DIR}/${package_dir}/BelayConfig.cmake
+              ${PROJECT_BINARY_DIR}/${package_dir}/BelayConfigVersion.cmake
+        DESTINATION ${package_dir})
+
+configure_file(cmake/belay.pc.in lib/pkgconfig/belay.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/belay.pc DESTINATION lib/pkgconfig)
+
+install(FILES LICENSE DESTINATION share/doc/belay)

@@ -1,0 +1,31 @@
+# The rest of what existing builds and frameworks look for under the toolkit root.
+
+# belay_toolkit_link(PATH TARGET) adds a symbolic link. PATH is relative to the toolkit root, and
+# TARGET to the link, so the install can move.
+function(belay_toolkit_link path target)
+  cmake_path(GET path PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${BELAY_TOOLKIT_BUILD}/${folder})
+  file(CREATE_LINK ${target} ${BELAY_TOOLKIT_BUILD}/${path} SYMBOLIC)
+  # install(FILES) refuses a link to a folder.
+  cmake_path(SET destination NORMALIZE ${BELAY_TOOLKIT}/${folder})
+  install(CODE "file(INSTALL \"${BELAY_TOOLKIT_BUILD}/${path}\"
+                     DESTINATION \"\${CMAKE_INSTALL_PREFIX}/${destination}\")")
+endfunction()
+
+configure_file(cmake/set_env.sh ${BELAY_TOOLKIT_BUILD}/set_env.sh COPYONLY)
+install(FILES cmake/set_env.sh DESTINATION ${BELAY_TOOLKIT})
+belay_toolkit_link(../set_env.sh latest/set_env.sh)
+
+# This puts `belay` on the PATH without moving the prefix's whole bin folder to the front.
+file(RELATIVE_PATH toolkit_to_prefix ${BELAY_TOOLKIT_BUILD} ${PROJECT_BINARY_DIR})
+belay_toolkit_link(bin/belay ../${toolkit_to_prefix}bin/belay)
+
+# A real toolkit is made of components. ggml, Paddle and torch_npu each name some of them.
+foreach(component acllib compiler fwkacllib runtime)
+  belay_toolkit_link(${component}/include ../include)
+  belay_toolkit_link(${component}/lib64 ../lib64)
+endforeach()
+
+# ASCEND_OPP_PATH must exist, though Belay's operators are all in its libraries.
+file(MAKE_DIRECTORY ${BELAY_TOOLKIT_BUILD}/opp)
+install(DIRECTORY DESTINATION ${BELAY_TOOLKIT}/opp)

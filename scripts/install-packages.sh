@@ -1,0 +1,77 @@
+#!/bin/sh
+# Usage: install-packages.sh GROUP...
+# Names the system packages that the groups need and this machine lacks. On Debian it then installs
+# them; elsewhere it fails. It looks for what a package provides, so a copy from elsewhere counts.
+set -eu
+
+missing=
+
+# need PACKAGE COMMAND...: PACKAGE is missing unless COMMAND succeeds.
+need() {
+  package=$1
+  shift
+  "$@" </dev/null >/dev/null 2>&1 || missing="$missing $package"
+}
+
+find_missing() {
+  missing=
+  for group; do
+    case $group in
+      build)
+        need gcc command -v cc
+        need libc6-dev cc -E -include stdio.h -
+        need make command -v make
+        need cmake command -v cmake
+        need pkgconf command -v pkg-config
+        need libsleef-dev pkg-config --exists sleef
+        need libjansson-dev pkg-config --exists jansson
+        ;;
+      presets)
+        need ninja-build command -v ninja
+        need libcmocka-dev pkg-config --exists cmocka
+        ;;
+      python)
+        need python3-venv python3 -c 'import ensurepip, venv'
+        ;;
+      test)
+        need g++ command -v g++
+        need zsh command -v zsh
+        ;;
+      lint)
+        need clang-format command -v clang-format
+        need clang-tidy command -v clang-tidy
+        need shellcheck command -v shellcheck
+        ;;
+      *) fail "unknown group '$group'; the groups are build, presets, python, test and lint" ;;
+    esac
+  done
+}
+
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+is_debian() { grep -qx 'ID=debian' /etc/os-release 2>/dev/null; }
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+find_missing "$@"
+[ -n "$missing" ] || exit 0
+
+echo "Missing packages:$missing"
+is_debian || fail "those are Debian's names; install this system's equivalents and try again"
+[ "$(id -u)" = 0 ] || command -v sudo >/dev/null ||
+  fail "sudo is not available; as root, run: apt-get update && apt-get install$missing"
+
+echo "Installing them with apt-get."
+# One unreachable source fails the update, though the others may have all that is needed.
+as_root apt-get update -qq || echo "warning: apt-get update failed; using the lists at hand" >&2
+# shellcheck disable=SC2086 # one word a package
+as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing ||
+  fail "apt-get could not install:$missing"
+
+find_missing "$@"
+[ -z "$missing" ] || fail "installed, but still not usable (check PATH and PKG_CONFIG_PATH):$missing"
