@@ -1,1 +1,1 @@
-target_sources(belay PRIVATE handle.c pool.c status.c)
+target_sources(belay PRIVATE handle.c host.c pool.c settings.c status.c)

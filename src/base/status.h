@@ -18,6 +18,9 @@ typedef enum {
   BL_OUT_OF_DEVICE_MEMORY,
   BL_TIMEOUT,
   BL_DEVICE_FAULT,  // queued work touched memory it does not own, or met a bad index
+  BL_NOT_READY,     // the work that the call asks about has not finished
+  BL_WRONG_STATE,   // the arguments are sound, but the call is out of sequence
+  BL_CAPTURING,     // the call needs work to run, and it is being captured instead
 } bl_status;
 
 enum { BL_MESSAGE_SIZE = 1024 };

@@ -1,4 +1,4 @@
-// The one registry of device memory and pinned host memory.
+// Look-ups in the one registry of device memory and pinned host memory.
 // Every function may be called from any thread, and in the child of a fork.
 #ifndef BELAY_DEVICE_MEMORY_H
 #define BELAY_DEVICE_MEMORY_H
@@ -14,5 +14,15 @@
 // Otherwise fails with BL_DEVICE_FAULT, and says where the range lies.
 BL_SHARED bl_status bl_memory_pin(int device, const void *address, size_t size,
                                   bl_object **out_pin);
+
+// Who owns memory, where it is not a device.
+enum {
+  BL_HOST = -1,      // pinned host memory
+  BL_PAGEABLE = -2,  // memory that the registry does not know
+};
+
+// Finds out who owns a range that is not empty, and pins it unless it is pageable. Fails with
+// BL_INVALID_ARGUMENT if it lies partly in registered memory, or is not mapped at all.
+bl_status bl_memory_locate(const void *address, size_t size, int *out_owner, bl_object **out_pin);
 
 #endif

@@ -17,6 +17,7 @@ typedef struct {
   int cores;         // AI cores, or cube cores where the vector cores are separate
   int vector_cores;  // separate vector cores
   size_t memory;     // bytes
+  size_t l2_size;    // bytes
 } bl_soc;
 
 // The vendor's name for the line, such as "Atlas A2 training and inference".

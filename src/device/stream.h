@@ -29,4 +29,22 @@ BL_SHARED bl_status bl_stream_synchronize(bl_stream *stream, int64_t timeout_ms)
 // Whether tasks go into a graph instead of running.
 BL_SHARED bool bl_stream_is_capturing(const bl_stream *stream);
 
+// Unique among the process's streams.
+BL_SHARED int bl_stream_id(const bl_stream *stream);
+
+// Whether the tasks so far have finished. Never waits.
+BL_SHARED bl_status bl_stream_query(bl_stream *stream, bool *out_idle);
+
+// While this is set, a fault discards every later task, and every synchronise reports it.
+BL_SHARED void bl_stream_stop_on_failure(bl_stream *stream, bool stop);
+
+BL_SHARED bl_status bl_stream_create(int device, void **out_handle);
+
+// Finishes the queued tasks first or, if `abandon` is set, discards those that have not started.
+// Needs no context. Refuses a default stream.
+BL_SHARED bl_status bl_stream_destroy(const void *handle, bool abandon);
+
+// Waits for every stream of the device, then reports one stream's fault as above.
+BL_SHARED bl_status bl_streams_synchronize(int device, int64_t timeout_ms);
+
 #endif

@@ -22,8 +22,14 @@ BL_SHARED bl_status bl_runtime_describe(bl_machine *out);
 // Does nothing, for one atomic load, if the runtime has started. Threads start on first use.
 BL_SHARED bl_status bl_runtime_start(void);
 
+// A start that the program asks for by name. Fails with BL_WRONG_STATE, and changes nothing, if it
+// has asked already since the last stop.
+BL_SHARED bl_status bl_runtime_open(void);
+
 // Finishes queued work, then frees every context, stream, event, graph and device allocation.
 // The next start reads the environment again. No other thread may be using the runtime.
+// Fails with BL_WRONG_STATE if nothing has started it since the last stop, and with BL_UNSUPPORTED
+// in a callback.
 BL_SHARED bl_status bl_runtime_stop(void);
 
 // These two need a successful start, and hold until the next one.

@@ -1,0 +1,92 @@
+#include "device/event.h"
+
+#include "api/acl/entry.h"
+
+static bl_status create_event(aclrtEvent *out_event, uint32_t flag) {
+  if (flag & ~(ACL_EVENT_SYNC | ACL_EVENT_CAPTURE_STREAM_PROGRESS | ACL_EVENT_TIME_LINE)) {
+    return BL_FAIL(BL_UNSUPPORTED,
+                   "flag is %#x; Belay supports ACL_EVENT_SYNC, ACL_EVENT_CAPTURE_STREAM_PROGRESS "
+                   "and ACL_EVENT_TIME_LINE",
+                   flag);
+  }
+  BL_TRY(bl_acl_check_context());
+  return bl_event_create((flag & ACL_EVENT_TIME_LINE) != 0, out_event);
+}
+
+aclError aclrtCreateEvent(aclrtEvent *event) {
+  REQUIRE_POINTER(event);
+  return RESULT(create_event(event, ACL_EVENT_SYNC | ACL_EVENT_TIME_LINE));
+}
+
+aclError aclrtCreateEventWithFlag(aclrtEvent *event, uint32_t flag) {
+  REQUIRE_POINTER(event);
+  return RESULT(create_event(event, flag));
+}
+
+aclError aclrtCreateEventExWithFlag(aclrtEvent *event, uint32_t flag) {
+  REQUIRE_POINTER(event);
+  return RESULT(create_event(event, flag));
+}
+
+aclError aclrtDestroyEvent(aclrtEvent event) { return RESULT(bl_event_destroy(event)); }
+
+aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
+  ACQUIRE_STREAM(held, stream);
+  return RESULT(bl_event_record(event, held));
+}
+
+aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream) {
+  ACQUIRE_STREAM(held, stream);
+  return RESULT(bl_event_reset(event, held));
+}
+
+aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
+  ACQUIRE_STREAM(held, stream);
+  return RESULT(bl_event_block_stream(event, held));
+}
+
+aclError aclrtSynchronizeEvent(aclrtEvent event) { return RESULT(bl_event_synchronize(event, -1)); }
+
+aclError aclrtSynchronizeEventWithTimeout(aclrtEvent event, int32_t timeout) {
+  REQUIRE_TIMEOUT(timeout);
+  return RESULT_WHERE(bl_event_synchronize(event, timeout), BL_TIMEOUT,
+                      ACL_ERROR_RT_EVENT_SYNC_TIMEOUT);
+}
+
+aclError aclrtQueryEvent(aclrtEvent event, aclrtEventStatus *status) {
+  bool complete = false;
+  REQUIRE_POINTER(status);
+  TRY(bl_event_is_complete(event, &complete));
+  *status = complete ? ACL_EVENT_STATUS_COMPLETE : ACL_EVENT_STATUS_NOT_READY;
+  return ACL_SUCCESS;
+}
+
+aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus *status) {
+  bool complete = false;
+  REQUIRE_POINTER(status);
+  TRY(bl_event_is_complete(event, &complete));
+  *status = complete ? ACL_EVENT_RECORDED_STATUS_COMPLETE : ACL_EVENT_RECORDED_STATUS_NOT_READY;
+  return ACL_SUCCESS;
+}
+
+aclError aclrtQueryEventWaitStatus(aclrtEvent event, aclrtEventWaitStatus *status) {
+  bool over = false;
+  REQUIRE_POINTER(status);
+  TRY(bl_event_waits_are_over(event, &over));
+  *status = over ? ACL_EVENT_WAIT_STATUS_COMPLETE : ACL_EVENT_WAIT_STATUS_NOT_READY;
+  return ACL_SUCCESS;
+}
+
+static bl_status elapsed_ms(aclrtEvent start, aclrtEvent end, float *out_ms) {
+  int64_t start_ns = 0, end_ns = 0;
+  BL_TRY(bl_event_time(start, "startEvent", &start_ns));
+  BL_TRY(bl_event_time(end, "endEvent", &end_ns));
+  *out_ms = (float)((double)(end_ns - start_ns) / 1e6);
+  return BL_OK;
+}
+
+aclError aclrtEventElapsedTime(float *ms, aclrtEvent startEvent, aclrtEvent endEvent) {
+  REQUIRE_POINTER(ms);
+  return RESULT_WHERE(elapsed_ms(startEvent, endEvent, ms), BL_WRONG_STATE,
+                      ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID);
+}

@@ -1,0 +1,31 @@
+// The devices that the program sees: their capacity, and who may touch whose memory.
+// Lock-free. Apart from bl_devices_configure, any thread may call any function.
+#ifndef BELAY_DEVICE_DEVICE_H
+#define BELAY_DEVICE_DEVICE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/status.h"
+#include "device/backend.h"
+
+// Call while no other thread uses the devices. They start empty, with no peer access.
+void bl_devices_configure(int count, size_t capacity, const bl_memory_backend *backend);
+
+const bl_memory_backend *bl_devices_backend(void);
+
+// Fails with BL_BAD_DEVICE, naming the argument `name`, unless the device exists.
+BL_SHARED bl_status bl_device_check(long device, const char *name);
+
+// The rest need devices that exist.
+
+// Counts bytes against the capacity, or fails with BL_OUT_OF_DEVICE_MEMORY.
+bl_status bl_device_charge(int device, size_t size);
+void bl_device_refund(int device, size_t size);
+BL_SHARED void bl_device_memory_info(int device, size_t *out_free, size_t *out_total);
+
+// Access goes one way. A device can always touch its own memory.
+BL_SHARED void bl_device_enable_peer_access(int device, int peer);
+bool bl_device_can_touch(int device, int owner);
+
+#endif

@@ -1,0 +1,251 @@
+#include "device/queue.h"
+
+#include <stdlib.h>
+
+#include "device/lock.h"
+#include "device/queue_state.h"
+
+bl_queue *bl_open_queues;
+
+static _Thread_local const bl_queue *held_up;
+
+const bl_queue *bl_queue_held_up(void) { return held_up; }
+
+void bl_queue_hold_up(const bl_queue *queue) { held_up = queue; }
+
+// The conditions are not destroyed: that frees nothing on Linux, and in the child of a fork it
+// could wait for a thread that is not there.
+static void destroy_queue(bl_object *object) { free(object); }
+
+// The link that points at `queue`; for NULL, the end of the list.
+static bl_queue **link_to(const bl_queue *queue) {
+  bl_queue **link = &bl_open_queues;
+  while (*link && *link != queue) link = &(*link)->next;
+  return link;
+}
+
+bl_status bl_queue_create(int device, bl_queue **out_queue) {
+  static int last_id;
+  bl_queue *queue = calloc(1, sizeof *queue);
+  if (!queue) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for a stream");
+  bl_object_init(&queue->object, destroy_queue);
+  bl_object_retain(&queue->object);  // the list's
+  queue->device = device;
+  queue->last_link = &queue->first;
+  atomic_init(&queue->awaited, UINT64_MAX);
+  bl_condition_init(&queue->progress);
+  bl_condition_init(&queue->wake);
+  bl_lock(&bl_queues_lock);
+  queue->id = ++last_id;
+  *link_to(NULL) = queue;
+  bl_unlock(&bl_queues_lock);
+  *out_queue = queue;
+  return BL_OK;
+}
+
+void bl_queue_release(bl_queue *queue) { bl_object_release((bl_object *)queue); }
+
+int bl_queue_id(const bl_queue *queue) { return queue->id; }
+
+// Needs the lock, and drops it while it runs tasks or sleeps.
+static bl_status wait_until(bl_queue *queue, uint64_t ticket, int64_t deadline) {
+  for (bool expired = false; bl_queue_completed(queue) < ticket;) {
+    if (deadline == BL_FOREVER && bl_runner_help(queue, ticket)) continue;
+    if (held_up == queue) {
+      return BL_FAIL(BL_WRONG_STATE,
+                     "a callback of stream %d cannot wait for that stream, which waits for it",
+                     queue->id);
+    }
+    if (expired) {
+      return BL_FAIL(BL_TIMEOUT, "the time-out passed; tasks left on stream %d: %llu", queue->id,
+                     (unsigned long long)(queue->submitted - bl_queue_completed(queue)));
+    }
+    BL_TRY(bl_runner_hurry(queue, ticket));
+    if (ticket < atomic_load(&queue->awaited)) atomic_store(&queue->awaited, ticket);
+    if (bl_queue_completed(queue) >= ticket) break;
+    expired = !bl_condition_wait(&queue->progress, &bl_queues_lock, deadline);
+  }
+  return BL_OK;
+}
+
+void bl_queue_close(bl_queue *queue) {
+  bl_lock(&bl_queues_lock);
+  queue->closing = true;
+  // This fails only in the child of a fork that cannot start a thread; its tasks then never run.
+  (void)wait_until(queue, queue->submitted, BL_FOREVER);
+  queue->closed = true;
+  *link_to(queue) = queue->next;
+  const bool has_worker = queue->worker_state != BL_WORKER_NONE;
+  pthread_cond_signal(&queue->wake);
+  bl_unlock(&bl_queues_lock);
+  if (has_worker) pthread_join(queue->worker, NULL);
+  bl_queue_release(queue);
+}
+
+void bl_queue_abandon(bl_queue *queue) {
+  bl_lock(&bl_queues_lock);
+  queue->abandoned = true;
+  bl_queue_update_discarding(queue);
+  bl_unlock(&bl_queues_lock);
+}
+
+void bl_queue_stop_on_failure(bl_queue *queue, bool stop) {
+  bl_lock(&bl_queues_lock);
+  queue->stop_on_failure = stop;
+  bl_queue_update_discarding(queue);
+  bl_unlock(&bl_queues_lock);
+}
+
+// Needs the lock. A thread that cannot wait lets the queue grow instead.
+static void make_room(bl_queue *queue) {
+  if (queue->submitted - bl_queue_completed(queue) < BL_QUEUE_DEPTH || held_up == queue) return;
+  (void)wait_until(queue, queue->submitted - BL_QUEUE_DEPTH / 2, BL_FOREVER);
+}
+
+// Needs the lock.
+static bl_status append(bl_queue *queue, bl_task *first) {
+  if (queue->closing) {
+    return BL_FAIL(BL_BAD_HANDLE, "another thread has destroyed stream %d", queue->id);
+  }
+  if (queue->worker_state != BL_WORKER_AWAKE) BL_TRY(bl_runner_rouse(queue));
+  bool needs_worker = false;
+  *queue->last_link = first;
+  for (bl_task *task = first; task; task = task->link) {
+    needs_worker |= task->kind != BL_TASK_DEVICE;
+    queue->last_link = &task->link;
+    queue->submitted++;
+  }
+  return needs_worker ? bl_runner_hurry(queue, queue->submitted) : BL_OK;
+}
+
+bl_status bl_queue_submit(bl_queue *queue, bl_task *task) {
+  task->link = NULL;
+  bl_lock(&bl_queues_lock);
+  make_room(queue);
+  const bl_status status = append(queue, task);
+  bl_unlock(&bl_queues_lock);
+  return status;
+}
+
+void bl_queue_make_room(bl_queue *queue) {
+  bl_lock(&bl_queues_lock);
+  make_room(queue);
+  bl_unlock(&bl_queues_lock);
+}
+
+bl_status bl_queue_append(bl_queue *queue, bl_task *first, bl_mark *out_end) {
+  bl_lock(&bl_queues_lock);
+  const bl_status status = append(queue, first);
+  if (status == BL_OK && out_end) *out_end = bl_mark_copy((bl_mark){queue, queue->submitted});
+  bl_unlock(&bl_queues_lock);
+  return status;
+}
+
+bl_mark bl_queue_end(bl_queue *queue) {
+  bl_lock(&bl_queues_lock);
+  const bl_mark end = bl_mark_copy((bl_mark){queue, queue->submitted});
+  bl_unlock(&bl_queues_lock);
+  return end;
+}
+
+// Needs the lock.
+static bl_status peek_fault(const bl_queue *queue) {
+  return queue->fault == BL_OK ? BL_OK : BL_FAIL(queue->fault, "%s", queue->fault_text);
+}
+
+// Needs the lock.
+static bl_status take_fault(bl_queue *queue) {
+  const bl_status fault = peek_fault(queue);
+  if (!queue->stop_on_failure) queue->fault = BL_OK;
+  return fault;
+}
+
+bl_status bl_queue_check_not_stopped(bl_queue *queue) {
+  bl_lock(&bl_queues_lock);
+  const bl_status status = queue->stop_on_failure ? peek_fault(queue) : BL_OK;
+  bl_unlock(&bl_queues_lock);
+  return status;
+}
+
+bl_status bl_queue_synchronize(bl_queue *queue, int64_t deadline) {
+  bl_lock(&bl_queues_lock);
+  bl_status status = wait_until(queue, queue->submitted, deadline);
+  if (status == BL_OK) status = take_fault(queue);
+  bl_unlock(&bl_queues_lock);
+  return status;
+}
+
+static bool serves(const bl_queue *queue, int device) {
+  return device == BL_EVERY_DEVICE || queue->device == device;
+}
+
+// The list may change during a wait, so each search starts again and skips the ids already seen.
+static bl_mark next_unfinished(int device, int after_id) {
+  bl_mark end = {0};
+  bl_lock(&bl_queues_lock);
+  for (bl_queue *queue = bl_open_queues; queue && !end.queue; queue = queue->next) {
+    const bool unfinished = bl_queue_completed(queue) < queue->submitted;
+    if (unfinished && queue->id > after_id && serves(queue, device)) {
+      end = bl_mark_copy((bl_mark){queue, queue->submitted});
+    }
+  }
+  bl_unlock(&bl_queues_lock);
+  return end;
+}
+
+bl_status bl_queues_wait(int device, int64_t deadline) {
+  for (int id = 0;;) {
+    const bl_mark end = next_unfinished(device, id);
+    if (!end.queue) return BL_OK;
+    id = end.queue->id;
+    const bl_status status = bl_mark_wait(end, deadline);
+    bl_mark_release(end);
+    BL_TRY(status);
+  }
+}
+
+bl_status bl_queues_synchronize(int device, int64_t deadline) {
+  BL_TRY(bl_queues_wait(device, deadline));
+  bl_status status = BL_OK;
+  bl_lock(&bl_queues_lock);
+  for (bl_queue *queue = bl_open_queues; queue && status == BL_OK; queue = queue->next) {
+    if (serves(queue, device)) status = take_fault(queue);
+  }
+  bl_unlock(&bl_queues_lock);
+  return status;
+}
+
+bl_mark bl_mark_copy(bl_mark mark) {
+  if (mark.queue) bl_object_retain(&mark.queue->object);
+  return mark;
+}
+
+void bl_mark_release(bl_mark mark) { bl_queue_release(mark.queue); }
+
+bool bl_mark_reached(bl_mark mark) {
+  return !mark.queue || bl_queue_completed(mark.queue) >= mark.ticket;
+}
+
+bool bl_mark_poll(bl_mark mark) {
+  if (bl_mark_reached(mark)) return true;
+  bl_lock(&bl_queues_lock);
+  if (!bl_mark_reached(mark)) (void)bl_runner_hurry(mark.queue, mark.ticket);
+  bl_unlock(&bl_queues_lock);
+  return false;
+}
+
+bl_status bl_mark_wait(bl_mark mark, int64_t deadline) {
+  if (bl_mark_reached(mark)) return BL_OK;
+  bl_lock(&bl_queues_lock);
+  const bl_status status = wait_until(mark.queue, mark.ticket, deadline);
+  bl_unlock(&bl_queues_lock);
+  return status;
+}
+
+bl_status bl_mark_fault(bl_mark mark) {
+  if (!mark.queue) return BL_OK;
+  bl_lock(&bl_queues_lock);
+  const bl_status status = mark.queue->fault_ticket <= mark.ticket ? peek_fault(mark.queue) : BL_OK;
+  bl_unlock(&bl_queues_lock);
+  return status;
+}

@@ -1,0 +1,69 @@
+// What queue.c, which waits for tasks, shares with runner.c, which runs them.
+// Members, and the functions here, need bl_queues_lock except where noted.
+#ifndef BELAY_DEVICE_QUEUE_STATE_H
+#define BELAY_DEVICE_QUEUE_STATE_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/object.h"
+#include "device/queue.h"
+
+typedef enum {
+  BL_WORKER_NONE,
+  BL_WORKER_AWAKE,  // running or dozing: it will find new tasks without being told
+  BL_WORKER_ASLEEP,
+} bl_worker_state;
+
+struct bl_queue {
+  bl_object object;
+  int device, id;  // constant
+  bl_queue *next;  // in bl_open_queues
+  bool closing, closed;
+
+  bl_task *first, **last_link;  // tasks that no thread has taken
+  uint64_t submitted;
+  bool running;       // a thread has taken tasks
+  bl_task *blocking;  // the task that the worker has taken, unless it is a BL_TASK_DEVICE
+
+  // The running thread uses these three without the lock.
+  _Atomic uint64_t completed;
+  _Atomic uint64_t awaited;  // the lowest ticket that a thread sleeps for, or UINT64_MAX
+  atomic_bool discarding;
+  pthread_cond_t progress;
+
+  bl_worker_state worker_state;
+  pthread_t worker;
+  pthread_cond_t wake;
+  uint64_t urgent;  // the worker runs up to this ticket without delay
+
+  bool stop_on_failure, abandoned;
+  bl_status fault;
+  uint64_t fault_ticket;
+  char fault_text[BL_MESSAGE_SIZE];
+};
+
+// In order of id. The list holds a reference to each.
+extern bl_queue *bl_open_queues;
+
+// Needs no lock.
+static inline uint64_t bl_queue_completed(const bl_queue *queue) {
+  return atomic_load_explicit(&queue->completed, memory_order_acquire);
+}
+
+static inline void bl_queue_update_discarding(bl_queue *queue) {
+  const bool stopped = queue->stop_on_failure && queue->fault != BL_OK;
+  atomic_store_explicit(&queue->discarding, stopped || queue->abandoned, memory_order_relaxed);
+}
+
+// Runs tasks on the calling thread, at most up to `ticket`, and drops the lock meanwhile.
+// Returns false if there is none that it may start.
+bool bl_runner_help(bl_queue *queue, uint64_t ticket);
+
+// Makes sure that a worker will find the queue's tasks soon.
+bl_status bl_runner_rouse(bl_queue *queue);
+
+// Makes the worker run up to `ticket` at once.
+bl_status bl_runner_hurry(bl_queue *queue, uint64_t ticket);
+
+#endif

@@ -1,0 +1,33 @@
+#include "device/wait.h"
+
+#include <stdlib.h>
+
+#include "device/lock.h"
+
+typedef struct {
+  bl_task task;
+  bl_mark mark;
+} wait_task;
+
+// A mark always lies before the task that waits for it, so waits cannot form a cycle.
+static bl_status run_wait(bl_task *task) {
+  return bl_mark_wait(((wait_task *)task)->mark, BL_FOREVER);
+}
+
+static void destroy_wait(bl_task *task) {
+  bl_mark_release(((wait_task *)task)->mark);
+  free(task);
+}
+
+bl_task *bl_wait_task_create(bl_mark mark) {
+  wait_task *self = malloc(sizeof *self);
+  if (!self) {
+    bl_error_set("no host memory for a wait");
+    return NULL;
+  }
+  *self = (wait_task){
+      .task = {.name = "wait", .run = run_wait, .destroy = destroy_wait, .kind = BL_TASK_WAIT},
+      .mark = bl_mark_copy(mark),
+  };
+  return &self->task;
+}

@@ -1,0 +1,99 @@
+#include "runtime/runtime.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "backend/cpu/memory.h"
+#include "base/pool.h"
+#include "device/device.h"
+#include "device/lock.h"
+#include "device/queue.h"
+#include "device/teardown.h"
+
+// The lock is never held while waiting for a stream, whose host functions may fork or call in.
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool started;
+static bool opened, stopped;
+static bl_machine machine;
+
+static void lock_runtime(void) { bl_lock(&lock); }
+static void unlock_runtime(void) { bl_unlock(&lock); }
+
+__attribute__((constructor(BL_FORK_ORDER_RUNTIME))) static void guard_fork(void) {
+  pthread_atfork(lock_runtime, unlock_runtime, unlock_runtime);
+}
+
+static bl_status refuse_soc(const char *name) {
+  char allowed[BL_MESSAGE_SIZE] = "one of";
+  for (int i = 0; i < bl_soc_count(); i++) {
+    const size_t used = strlen(allowed);
+    (void)snprintf(allowed + used, sizeof allowed - used, "%s %s", i ? "," : "",
+                   bl_soc_at(i)->name);
+  }
+  return bl_setting_refuse("BELAY_SOC", name, allowed);
+}
+
+bl_status bl_runtime_describe(bl_machine *out) {
+  BL_TRY(bl_settings_read(&out->settings));
+  out->soc = bl_soc_find(out->settings.soc);
+  if (!out->soc) return refuse_soc(out->settings.soc);
+  out->device_memory = out->settings.device_memory;
+  if (out->device_memory == 0) {
+    // Whole huge pages, so that a program can map all that it is told is free.
+    const size_t available = bl_cpu_memory()->capacity() / BL_HUGE_PAGE * BL_HUGE_PAGE;
+    out->device_memory = BL_MIN(out->soc->memory, available);
+  }
+  return BL_OK;
+}
+
+static bl_status start_locked(void) {
+  if (atomic_load(&started)) return BL_OK;
+  bl_machine described;
+  BL_TRY(bl_runtime_describe(&described));
+  machine = described;
+  bl_pool_set_threads(machine.settings.threads);
+  bl_devices_configure(machine.settings.visible_count, machine.device_memory, bl_cpu_memory());
+  stopped = false;
+  atomic_store(&started, true);
+  return BL_OK;
+}
+
+bl_status bl_runtime_start(void) {
+  if (atomic_load_explicit(&started, memory_order_acquire)) return BL_OK;
+  lock_runtime();
+  const bl_status status = start_locked();
+  unlock_runtime();
+  return status;
+}
+
+bl_status bl_runtime_open(void) {
+  lock_runtime();
+  const bl_status status =
+      opened ? BL_FAIL(BL_WRONG_STATE, "the runtime is already initialised") : start_locked();
+  if (status == BL_OK) opened = true;
+  unlock_runtime();
+  return status;
+}
+
+bl_status bl_runtime_stop(void) {
+  if (bl_queue_held_up()) {
+    return BL_FAIL(BL_UNSUPPORTED, "a callback cannot end the runtime, as a stream waits for it");
+  }
+  lock_runtime();
+  const bool repeated = stopped;
+  stopped = true;
+  unlock_runtime();
+  if (repeated) return BL_FAIL(BL_WRONG_STATE, "the runtime is already finalised");
+
+  bl_devices_tear_down();
+  lock_runtime();
+  opened = false;
+  atomic_store(&started, false);
+  unlock_runtime();
+  return BL_OK;
+}
+
+const bl_soc *bl_runtime_soc(void) { return machine.soc; }
+
+const bl_settings *bl_runtime_settings(void) { return &machine.settings; }
