@@ -1,0 +1,6 @@
+foreach(area callback device event fault graph lifecycle memory process stream transfer
+             virtual_memory)
+  belay_test(acl_${area} SOURCES ${area}_test.c fixture.c LIBRARIES ascendcl belay)
+endforeach()
+
+belay_test(acl_range_map SOURCES range_map_test.c ${PROJECT_SOURCE_DIR}/src/device/range_map.c)

@@ -1,0 +1,100 @@
+// Only operators fault, so these tests queue a failing task as an operator would.
+#include <stdlib.h>
+
+#include "device/stream.h"
+#include "fixture.h"
+
+static bl_status run_failing(bl_task *task) {
+  (void)task;
+  return BL_FAIL(BL_DEVICE_FAULT, "index 12 is out of range");
+}
+
+static void destroy_failing(bl_task *task) { free(task); }
+
+static void launch_failing(aclrtStream handle, const char *name) {
+  bl_stream *held = NULL;
+  assert_int_equal(bl_stream_acquire(handle, &held), BL_OK);
+  bl_task *task = malloc(sizeof *task);
+  if (!task) abort();
+  *task = (bl_task){.name = name, .run = run_failing, .destroy = destroy_failing};
+  assert_int_equal(bl_stream_enqueue(held, task), BL_OK);
+  bl_stream_release(held);
+}
+
+TEST(the_first_fault_is_reported_once_and_work_goes_on) {
+  uint8_t *bytes = device_bytes(8, 0);
+  launch_failing(stream, "first");
+  launch_failing(stream, "second");
+  OK(aclrtMemsetAsync(bytes, 8, 7, 8, stream));
+  OK(aclrtSynchronizeStream(other_stream));
+  REFUSED(aclrtSynchronizeStream(stream), 507035,
+          "aclrtSynchronizeStream: first: index 12 is out of range");
+  assert_true(holds(bytes, 8, 7));
+  OK(aclrtSynchronizeStream(stream));
+}
+
+TEST(a_fault_on_the_worker_reaches_the_caller) {
+  launch_failing(stream, "gather");
+  REFUSED(aclrtSynchronizeStreamWithTimeout(stream, 200000), 507035, "gather: index 12");
+}
+
+TEST(a_device_synchronise_reports_each_stream_in_turn) {
+  launch_failing(stream, "first");
+  launch_failing(other_stream, "second");
+  REFUSED(aclrtSynchronizeDevice(), 507035, "first");
+  REFUSED(aclrtSynchronizeDevice(), 507035, "second");
+  OK(aclrtSynchronizeDevice());
+}
+
+TEST(an_event_reports_only_the_faults_before_it) {
+  aclrtEvent before = NULL, after = NULL;
+  OK(aclrtCreateEvent(&before));
+  OK(aclrtCreateEvent(&after));
+  OK(aclrtRecordEvent(before, stream));
+  launch_failing(stream, "gather");
+  OK(aclrtRecordEvent(after, stream));
+  REFUSED(aclrtSynchronizeEvent(after), 507035, "gather");
+  OK(aclrtSynchronizeEvent(before));
+  REFUSED(aclrtSynchronizeStream(stream), 507035, "gather");
+}
+
+TEST(a_stopped_stream_runs_nothing_and_keeps_saying_so) {
+  uint8_t *bytes = device_bytes(8, 0);
+  OK(aclrtSetStreamFailureMode(stream, ACL_STOP_ON_FAILURE));
+  launch_failing(stream, "gather");
+  for (int round = 0; round < 2; round++) {
+    OK(aclrtMemsetAsync(bytes, 8, 7, 8, stream));
+    REFUSED(aclrtSynchronizeStream(stream), 507035, "gather");
+  }
+  REFUSED(aclrtMemcpyAsync(bytes, 8, "xxxxxxxx", 8, ACL_MEMCPY_HOST_TO_DEVICE, stream), 507035,
+          "gather");
+  assert_true(holds(bytes, 8, 0));
+
+  OK(aclrtSetStreamFailureMode(stream, ACL_CONTINUE_ON_FAILURE));
+  OK(aclrtMemsetAsync(bytes, 8, 7, 8, stream));
+  REFUSED(aclrtSynchronizeStream(stream), 507035, "gather");
+  OK(aclrtSynchronizeStream(stream));
+  assert_true(holds(bytes, 8, 7));
+}
+
+TEST(each_replay_faults_under_the_task_name) {
+  aclmdlRI graph = NULL;
+  OK(aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL));
+  launch_failing(stream, "gather");
+  OK(aclmdlRICaptureEnd(stream, &graph));
+  OK(aclrtSynchronizeStream(stream));
+  REFUSED(aclmdlRIExecute(graph, -1), 507035, "gather: index 12");
+  REFUSED(aclmdlRIExecute(graph, -1), 507035, "gather: index 12");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      DEVICE_TEST(the_first_fault_is_reported_once_and_work_goes_on),
+      DEVICE_TEST(a_fault_on_the_worker_reaches_the_caller),
+      DEVICE_TEST(a_device_synchronise_reports_each_stream_in_turn),
+      DEVICE_TEST(an_event_reports_only_the_faults_before_it),
+      DEVICE_TEST(a_stopped_stream_runs_nothing_and_keeps_saying_so),
+      DEVICE_TEST(each_replay_faults_under_the_task_name),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
