@@ -10,7 +10,8 @@ _belay_enter() {
 if [ -n "${BASH_VERSION-}" ]; then
   _belay_enter "${BASH_SOURCE[0]}"
 elif [ -n "${ZSH_VERSION-}" ]; then
-  eval '_belay_enter "${(%):-%x}"'
+  # shellcheck disable=SC2154 # zsh's own variable, whose entries are FILE:LINE
+  _belay_enter "${funcsourcetrace[1]%:*}"
 else
   echo "set_env.sh needs bash or zsh; in this shell use: eval \"\$(belay env)\"" >&2
   return 1

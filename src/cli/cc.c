@@ -1,0 +1,115 @@
+// `belay cc` and `belay c++`: the system's compiler, with Belay's headers and libraries.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <wordexp.h>
+
+#include "cli/command.h"
+#include "cli/compiler_job.h"
+#include "cli/process.h"
+#include "cli/toolkit.h"
+
+// `make CC="belay cc"` passes that CC on to Belay, perhaps behind a launcher or inside a script.
+// This variable counts how many times Belay has been entered, so that it can break such a loop.
+#define NESTING_VARIABLE "_BELAY_COMPILER_NESTING"
+
+// A program depends only on those that it uses. Each precedes the ones that it needs.
+static const char *const LIBRARY_FLAGS[] = {
+    "-Wl,--push-state,--as-needed", "-lopapi", "-lnnopbase", "-lascendcl", "-Wl,--pop-state",
+};
+
+// The words are never freed: they last until the exec.
+typedef struct {
+  const char **words;  // ends with NULL
+  size_t count;
+} command_line;
+
+static void append(command_line *line, const char *word) {
+  line->words = bl_cli_allocated(reallocarray(line->words, line->count + 2, sizeof *line->words));
+  line->words[line->count++] = word;
+  line->words[line->count] = NULL;
+}
+
+// Splits the variable's value as make's shell would. Returns false if it names no compiler.
+static bool append_chosen_compiler(command_line *line, const char *variable) {
+  const char *value = getenv(variable);
+  if (!value) return false;
+  if (strchr(value, '/') && access(value, X_OK) == 0) {  // one path, spaces and all
+    append(line, value);
+    return true;
+  }
+  wordexp_t split;
+  if (wordexp(value, &split, WRDE_NOCMD) != 0) {
+    bl_cli_fail(BL_EXIT_USAGE, "%s is '%s'; it must be a compiler and its options", variable,
+                value);
+  }
+  bool usable = split.we_wordc > 0;
+  for (size_t i = 0; i + 1 < split.we_wordc; i++) {
+    if (strcmp(basename(split.we_wordv[i]), "belay") == 0 && split.we_wordv[i + 1][0] == 'c') {
+      usable = false;
+    }
+  }
+  for (size_t i = 0; usable && i < split.we_wordc; i++) append(line, split.we_wordv[i]);
+  return usable;
+}
+
+static void append_compiler(command_line *line, const char *variable, const char *fallback) {
+  const char *nesting = getenv(NESTING_VARIABLE);
+  if (nesting && strcmp(nesting, "1") != 0) {
+    bl_cli_fail(EXIT_FAILURE, "'%s' on the PATH runs belay again; set %s to a real compiler",
+                fallback, variable);
+  }
+  if (nesting || !append_chosen_compiler(line, variable)) append(line, fallback);
+  bl_cli_setenv(NESTING_VARIABLE, nesting ? "2" : "1");
+}
+
+static void append_link_flags(command_line *line) {
+  const char *folder = bl_cli_format("%s/lib64", bl_toolkit_root());
+  // Unlike -Wl, -Xlinker leaves a comma in the path alone.
+  const char *const flags[] = {"-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder};
+  for (int i = 0; i < BL_COUNT(flags); i++) append(line, flags[i]);
+  for (int i = 0; i < BL_COUNT(LIBRARY_FLAGS); i++) append(line, LIBRARY_FLAGS[i]);
+}
+
+// -g comes before the user's arguments and the folders after them, so that the user's prevail.
+static noreturn void compile(const char *variable, const char *fallback, char **arguments) {
+  const bl_compiler_job job = bl_compiler_job_of(arguments);
+  command_line line = {0};
+  append_compiler(&line, variable, fallback);
+  if (job != BL_JOB_NONE) append(&line, "-g");
+  for (; *arguments; arguments++) append(&line, *arguments);
+  if (job != BL_JOB_NONE) append(&line, bl_cli_format("-I%s/include", bl_toolkit_root()));
+  if (job == BL_JOB_LINK) append_link_flags(&line);
+  bl_cli_exec((char *const *)line.words);
+}
+
+static void print_help(const char *name, const char *variable) {
+  printf(
+      "Usage: belay %s ARGUMENT...\n"
+      "Run $%s, or else %s, with these arguments, -g and Belay's headers.\n"
+      "\n"
+      "When linking, add Belay's libraries and their folder as a run path, so that the program\n"
+      "needs no environment. Every argument but a leading --help or -h goes to the compiler.\n",
+      name, variable, name);
+}
+
+static void print_cc_help(void) { print_help("cc", "CC"); }
+static int run_cc(char **arguments) { compile("CC", "cc", arguments); }
+
+const bl_command bl_command_cc = {
+    .name = "cc",
+    .summary = "compile and link C against Belay",
+    .print_help = print_cc_help,
+    .run = run_cc,
+};
+
+static void print_cxx_help(void) { print_help("c++", "CXX"); }
+static int run_cxx(char **arguments) { compile("CXX", "c++", arguments); }
+
+const bl_command bl_command_cxx = {
+    .name = "c++",
+    .summary = "compile and link C++ against Belay",
+    .print_help = print_cxx_help,
+    .run = run_cxx,
+};

@@ -1,0 +1,15 @@
+// What a command line asks of a GCC-like compiler driver. Flags that the job does not use draw
+// warnings from Clang, and a library makes either driver link when it otherwise would not.
+#ifndef BELAY_CLI_COMPILER_JOB_H
+#define BELAY_CLI_COMPILER_JOB_H
+
+typedef enum {
+  BL_JOB_NONE,  // a query such as --version, or a line that the driver will refuse
+  BL_JOB_COMPILE,
+  BL_JOB_LINK,  // perhaps compiling first
+} bl_compiler_job;
+
+// `arguments` ends with NULL and leaves out the driver's name. Reads any @FILE among them.
+bl_compiler_job bl_compiler_job_of(char *const *arguments);
+
+#endif

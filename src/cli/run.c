@@ -1,0 +1,106 @@
+// `belay run`: turns options into variables, checks them, and becomes the program.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "cli/process.h"
+#include "cli/toolkit.h"
+#include "runtime/runtime.h"
+
+typedef struct {
+  const char *name;
+  const char *value_name;
+  const char *variable;
+  const char *help;
+} option;
+
+static const option OPTIONS[] = {
+    {"--soc", "NAME", "BELAY_SOC", "the chip to present; `belay info` lists them"},
+    {"--devices", "N", "BELAY_DEVICES", "how many devices the machine has"},
+    {"--device-memory", "SIZE", "BELAY_DEVICE_MEMORY", "each device's memory, such as 512M or 8G"},
+    {"--backend", "NAME", "BELAY_BACKEND", "what does the computing: cpu"},
+    {"--threads", "N", "BELAY_THREADS", "how many threads an operator may use"},
+    {"--isa", "NAME", "BELAY_ISA", "baseline, avx2, avx512 or neon"},
+};
+
+static void print_help(void) {
+  puts(
+      "Usage: belay run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
+      "Run a program in Belay's environment, with its own input, output, signals and exit status.\n"
+      "\n"
+      "Each option sets a variable, which also works without `belay run`. `belay info` shows the\n"
+      "values in force.\n");
+  for (int i = 0; i < BL_COUNT(OPTIONS); i++) {
+    const option *each = &OPTIONS[i];
+    const int padding = 20 - (int)strlen(each->name);
+    printf("  %s %-*s %-20s %s\n", each->name, padding, each->value_name, each->variable,
+           each->help);
+  }
+  puts(
+      "\n"
+      "If the program does not start, the status is 2 for a bad option or setting, 126 if it\n"
+      "cannot be executed and 127 if it is not found.");
+}
+
+static int find_option(const char *word, size_t length) {
+  for (int i = 0; i < BL_COUNT(OPTIONS); i++) {
+    if (strlen(OPTIONS[i].name) == length && strncmp(OPTIONS[i].name, word, length) == 0) return i;
+  }
+  bl_cli_misuse("belay run", "unknown option '%.*s'", (int)length, word);
+}
+
+// Sets each option's variable and marks the option in `given`. Returns the program and its
+// arguments, or NULL if help is wanted.
+static char **apply_options(char **arguments, bool *given) {
+  while (*arguments && (*arguments)[0] == '-') {
+    const char *word = *arguments++;
+    if (strcmp(word, "--") == 0) break;
+    if (bl_cli_is_help(word)) return NULL;
+
+    const size_t length = strcspn(word, "=");
+    const int index = find_option(word, length);
+    const char *value = word[length] ? word + length + 1 : *arguments++;
+    // An empty variable would count as unset, and so select the default without a word.
+    if (!value || !*value || strncmp(value, "--", 2) == 0) {
+      bl_cli_misuse("belay run", "%s needs a value", OPTIONS[index].name);
+    }
+    bl_cli_setenv(OPTIONS[index].variable, value);
+    given[index] = true;
+  }
+  return arguments;
+}
+
+// The runtime has printed a refusal that names a variable, which the user may never have typed.
+static void name_refused_option(const bool *given) {
+  for (int i = 0; i < BL_COUNT(OPTIONS); i++) {
+    if (given[i] && strstr(bl_error_message(), OPTIONS[i].variable)) {
+      fprintf(stderr, "  note: %s was set by %s\n", OPTIONS[i].variable, OPTIONS[i].name);
+    }
+  }
+}
+
+static int run(char **arguments) {
+  bool given[BL_COUNT(OPTIONS)] = {false};
+  char **program = apply_options(arguments, given);
+  if (!program) {
+    print_help();
+    return EXIT_SUCCESS;
+  }
+  if (!program[0]) bl_cli_misuse("belay run", "no program given");
+
+  bl_machine machine;
+  if (bl_runtime_describe(&machine) != BL_OK) {
+    name_refused_option(given);
+    return BL_EXIT_USAGE;
+  }
+  bl_toolkit_environment(bl_cli_setenv);
+  bl_cli_exec(program);
+}
+
+const bl_command bl_command_run = {
+    .name = "run",
+    .summary = "run a program on a chosen chip, with chosen resources",
+    .print_help = print_help,
+    .run = run,
+};

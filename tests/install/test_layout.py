@@ -1,0 +1,68 @@
+"""The installed files, and builds that find them through CMake or pkg-config."""
+
+import shlex
+import shutil
+
+import pytest
+
+CONSUMER = """
+cmake_minimum_required(VERSION 3.21)
+project(Consumer C)
+find_package(Belay 0.1 REQUIRED)
+message(STATUS "toolkit=${Belay_TOOLKIT_DIR}")
+add_executable(app lt_scalar.c)
+target_link_libraries(app PRIVATE Belay::ascendcl Belay::nnopbase Belay::opapi)
+"""
+
+
+def test_no_vendor_name_lies_outside_the_toolkit(install):
+    assert [path.name for path in (install.prefix / "bin").iterdir()] == ["belay"]
+    assert {path.name for path in (install.prefix / "lib").iterdir()} == {
+        "belay",
+        "cmake",
+        "pkgconfig",
+    }
+    assert not (install.prefix / "include").exists()
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "opp",
+        "compiler",
+        "runtime/lib64/libascendcl.so",
+        "acllib/include/acl/acl.h",
+        "fwkacllib/lib64/libascendcl.so",
+        "lib64/libacl_op_compiler.so",
+    ],
+)
+def test_clients_find_what_they_look_for(install, toolkit, path):
+    assert (install.toolkit / path).exists()
+    assert (toolkit / path).exists()
+
+
+def test_nothing_points_outside_the_install(install, prefix):
+    for path in install.prefix.rglob("*"):
+        assert path.resolve(strict=True).is_relative_to(install.prefix)
+        if path.suffix in (".cmake", ".pc", ".sh", ".h"):
+            assert str(prefix) not in path.read_text(), path
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_cmake_package(run, install, prefix, example, tmp_path, in_place):
+    where = prefix if in_place else install.prefix
+    shutil.copy(example.source, tmp_path)
+    (tmp_path / "CMakeLists.txt").write_text(CONSUMER)
+    configured = run("cmake", "-S", ".", "-B", "build", f"-DCMAKE_PREFIX_PATH={where}")
+    assert f"toolkit={where}/lib/belay/ascend-toolkit/latest\n" in configured.stdout
+    run("cmake", "--build", "build")
+    example.check(run("build/app"))
+
+
+def test_pkg_config(run, belay, install, example):
+    env = {"PKG_CONFIG_PATH": install.prefix / "lib/pkgconfig"}
+    version = run("pkg-config", "--modversion", "belay", env=env).stdout
+    assert belay("--version").stdout == f"belay {version}"
+    flags = run("pkg-config", "--cflags", "--libs", "belay", env=env).stdout
+    run("cc", example.source, *shlex.split(flags))
+    example.check(run("./a.out"))

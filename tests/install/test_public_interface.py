@@ -1,0 +1,73 @@
+"""The headers, and the symbols that the libraries export."""
+
+import re
+import sys
+
+import pytest
+
+STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror", "-fsyntax-only"]
+COMPILERS = {"c": ["gcc", "-std=c11", "-xc"], "c++": ["g++", "-std=c++11", "-xc++"]}
+
+
+@pytest.fixture
+def include(install):
+    return install.toolkit / "include"
+
+
+@pytest.fixture
+def headers(include):
+    found = sorted(path.relative_to(include) for path in include.rglob("*.h"))
+    assert {"acl/acl.h", "aclnnop/aclnn_lt_scalar.h"} <= set(map(str, found))
+    return found
+
+
+@pytest.fixture
+def all_headers(headers, tmp_path):
+    path = tmp_path / "all.c"
+    path.write_text("".join(f"#include <{header}>\n" for header in headers))
+    return path
+
+
+@pytest.fixture
+def declared(run, include, all_headers, tmp_path):
+    """The names of the external functions that the headers declare, according to GCC."""
+    run("gcc", "-I", include, "-fsyntax-only", "-aux-info", "prototypes", all_headers)
+    prototype = rf"^/\* {re.escape(str(include))}/.*? \*/ extern [^(]*?(\w+) \("
+    names = set(re.findall(prototype, (tmp_path / "prototypes").read_text(), re.MULTILINE))
+    assert {"aclInit", "aclCreateTensor", "aclnnLtScalar"} <= names
+    return names
+
+
+@pytest.fixture
+def exported(run, install):
+    """Every library's symbols, each with its version if it has one."""
+    libraries = (install.toolkit / "lib64").glob("*.so")
+    listing = run("nm", "--dynamic", "--defined-only", "--portability", "-A", *libraries).stdout
+    return re.findall(r"\.so: (\S+) [^A] ", listing)
+
+
+@pytest.mark.parametrize("language", COMPILERS)
+def test_each_header_compiles_alone_and_twice(run, include, headers, tmp_path, language):
+    sources = [tmp_path / f"{index}.c" for index in range(len(headers))]
+    for source, header in zip(sources, headers, strict=True):
+        source.write_text(f"#include <{header}>\n#include <{header}>\ntypedef int not_empty;\n")
+    run(*COMPILERS[language], *STRICT, "-I", include, *sources)
+
+
+def test_cxx_sees_every_function_with_c_linkage(run, install, include, all_headers, declared):
+    uses = "".join(f"auto *use_{name} = &{name};\n" for name in sorted(declared))
+    all_headers.write_text(f"{all_headers.read_text()}{uses}int main() {{}}\n")
+    libraries = (install.toolkit / "lib64").glob("*.so")
+    run(*COMPILERS["c++"], "-I", include, all_headers, "-xnone", *libraries)
+
+
+def test_exactly_the_declared_functions_are_public(exported, declared):
+    public = [name for name in exported if not re.fullmatch(r"bl_\w+@@BELAY_PRIVATE", name)]
+    assert set(public) == declared
+    assert len(public) == len(declared), "two libraries define the same function"
+
+
+def test_descriptors_resolve_by_dlsym_on_libopapi(run, install):
+    program = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).aclCreateTensor.__name__)"
+    result = run(sys.executable, "-c", program, install.toolkit / "lib64/libopapi.so")
+    assert result.stdout == "aclCreateTensor\n"
