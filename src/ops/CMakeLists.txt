@@ -1,0 +1,1 @@
+target_sources(belay PRIVATE activation.c arguments.c copy.c elementwise.c reduce.c select.c)

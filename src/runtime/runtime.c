@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "backend/cpu/compute.h"
 #include "backend/cpu/memory.h"
 #include "base/pool.h"
 #include "device/device.h"
@@ -53,6 +54,7 @@ static bl_status start_locked(void) {
   BL_TRY(bl_runtime_describe(&described));
   machine = described;
   bl_pool_set_threads(machine.settings.threads);
+  bl_engine_use(bl_cpu_compute(machine.settings.isa));
   bl_devices_configure(machine.settings.visible_count, machine.device_memory, bl_cpu_memory());
   stopped = false;
   atomic_store(&started, true);

@@ -1,0 +1,10 @@
+belay_library(nnopbase array.c data_type.c descriptor.c executor.c init.c result.c scalar.c tensor.c)
+target_link_libraries(nnopbase PRIVATE belay)
+
+include(Operators)
+file(GLOB tables CONFIGURE_DEPENDS operators/*.table)
+belay_generate_operators(entry_points ${tables})
+
+# Depending on libnnopbase also lets dlsym find aclCreateTensor through libopapi.
+belay_library(opapi call.c ${entry_points})
+target_link_libraries(opapi PUBLIC nnopbase PRIVATE belay)

@@ -1,0 +1,165 @@
+#include "api/aclnn/call.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "api/aclnn/descriptor.h"
+#include "api/aclnn/result.h"
+#include "runtime/runtime.h"
+
+typedef struct bl_list_storage {
+  struct bl_list_storage *next;
+  bl_tensor tensors[];
+} bl_list_storage;
+
+static bl_status begin(bl_call *call) {
+  BL_TRY(bl_runtime_start());
+  call->soc = bl_runtime_soc();
+  if (call->op->absent_lines >> call->soc->line & 1) {
+    return BL_FAIL(BL_UNSUPPORTED,
+                   "%s products (here %s) do not have this operator; choose another chip with "
+                   "BELAY_SOC",
+                   bl_product_line_name(call->soc->line), call->soc->name);
+  }
+  call->executor = bl_executor_create(call->op->name);
+  return call->executor ? BL_OK : BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for an executor");
+}
+
+void bl_call_begin(bl_call *out_call, const bl_operator *op) {
+  *out_call = (bl_call){.op = op};
+  out_call->status = begin(out_call);
+}
+
+static bl_status check_dtype(const bl_call *call, const bl_parameter *parameter, const char *name,
+                             aclDataType type, bl_dtype dtype) {
+  const bl_dtype_set allowed = parameter->dtypes & (call->soc->has_bf16 ? ~0U : ~(1U << BL_BF16));
+  return allowed >> dtype & 1 ? BL_OK : bl_aclnn_refuse_dtype(name, type, allowed, call->soc->name);
+}
+
+// The other formats store elements in tiles, which strides cannot describe. Belay never rearranges
+// a weight into FRACTAL_NZ, so that tag on a weight still goes with ordinary strides.
+static bool is_strided(aclFormat format) {
+  return format != ACL_FORMAT_NC1HWC0 && format != ACL_FORMAT_FRACTAL_Z &&
+         format != ACL_FORMAT_NC1HWC0_C04 && format != ACL_FORMAT_FRACTAL_NZ &&
+         format != ACL_FORMAT_NDC1HWC0 && format != ACL_FRACTAL_Z_3D;
+}
+
+static bl_status read_tensor(bl_call *call, const bl_parameter *parameter, const char *name,
+                             const aclTensor *handle, bl_tensor *out_tensor) {
+  const bl_tensor_descriptor *tensor = NULL;
+  BL_TRY(bl_descriptor_find(BL_HANDLE_TENSOR, handle, name, &tensor));
+  BL_TRY(check_dtype(call, parameter, name, tensor->type, tensor->view.dtype));
+  BL_REQUIRE(tensor->rank <= BL_MAX_RANK, "%s has rank %" PRIu64 "; it must be at most %d", name,
+             tensor->rank, BL_MAX_RANK);
+  BL_REQUIRE(is_strided(tensor->format),
+             "%s has the tiled format %d; it must be ND or another plain format such as NCHW", name,
+             tensor->format);
+  const bl_buffer buffer = {parameter->name, tensor->data, tensor->begin,
+                            tensor->size,    handle,       parameter->role};
+  *out_tensor = tensor->view;
+  out_tensor->name = parameter->name;
+  out_tensor->buffer = bl_plan_add_buffer(&call->executor->plan, &buffer);
+  return BL_OK;
+}
+
+const bl_tensor *bl_call_tensor(bl_call *call, const bl_parameter *parameter,
+                                const aclTensor *handle, bl_tensor *room) {
+  if (call->status != BL_OK) return NULL;
+  if (!handle && parameter->optional) {
+    // It keeps its place in the numbering of aclSetTensorAddr.
+    bl_plan_add_buffer(&call->executor->plan,
+                       &(bl_buffer){.name = parameter->name, .role = parameter->role});
+    return NULL;
+  }
+  call->status = read_tensor(call, parameter, parameter->name, handle, room);
+  return room;
+}
+
+static bl_status read_scalar(const bl_call *call, const bl_parameter *parameter,
+                             const aclScalar *handle, bl_tensor *out_scalar) {
+  const bl_scalar_descriptor *scalar = NULL;
+  BL_TRY(bl_descriptor_find(BL_HANDLE_SCALAR, handle, parameter->name, &scalar));
+  *out_scalar = scalar->constant;
+  out_scalar->name = parameter->name;
+  return check_dtype(call, parameter, parameter->name, scalar->type, scalar->constant.dtype);
+}
+
+static bool is_wanted(const bl_call *call, const bl_parameter *parameter, const void *handle) {
+  return call->status == BL_OK && (handle || !parameter->optional);
+}
+
+const bl_tensor *bl_call_scalar(bl_call *call, const bl_parameter *parameter,
+                                const aclScalar *handle, bl_tensor *room) {
+  if (!is_wanted(call, parameter, handle)) return NULL;
+  call->status = read_scalar(call, parameter, handle, room);
+  return room;
+}
+
+const bl_ints *bl_call_ints(bl_call *call, const bl_parameter *parameter, const aclIntArray *handle,
+                            bl_ints *room) {
+  if (!is_wanted(call, parameter, handle)) return NULL;
+  const bl_array_descriptor *array = NULL;
+  call->status = bl_descriptor_find(BL_HANDLE_INT_ARRAY, handle, parameter->name, &array);
+  if (call->status != BL_OK) return NULL;
+  *room = (bl_ints){parameter->name, (int64_t)array->count, (const int64_t *)array->items};
+  return room;
+}
+
+static bl_status read_list(bl_call *call, const bl_parameter *parameter,
+                           const aclTensorList *handle, bl_tensor_list *out_list) {
+  const bl_array_descriptor *list = NULL;
+  BL_TRY(bl_descriptor_find(BL_HANDLE_TENSOR_LIST, handle, parameter->name, &list));
+  bl_list_storage *storage = malloc(sizeof *storage + list->count * sizeof(bl_tensor));
+  if (!storage) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for %s", parameter->name);
+  storage->next = call->lists;
+  call->lists = storage;
+
+  const aclTensor *const *members = (const aclTensor *const *)list->items;
+  for (uint64_t i = 0; i < list->count; i++) {
+    const bl_status status = read_tensor(call, parameter, "it", members[i], &storage->tensors[i]);
+    if (status == BL_OK) continue;
+    return BL_FAIL(status, "%s[%" PRIu64 "]: %s", parameter->name, i, bl_error_message());
+  }
+  *out_list = (bl_tensor_list){parameter->name, (int64_t)list->count, storage->tensors};
+  return BL_OK;
+}
+
+const bl_tensor_list *bl_call_list(bl_call *call, const bl_parameter *parameter,
+                                   const aclTensorList *handle, bl_tensor_list *room) {
+  if (!is_wanted(call, parameter, handle)) return NULL;
+  call->status = read_list(call, parameter, handle, room);
+  return room;
+}
+
+bl_dtype bl_call_dtype(bl_call *call, const bl_parameter *parameter, aclDataType type) {
+  bl_dtype dtype = BL_FOREIGN_DTYPE;
+  if (call->status == BL_OK) call->status = bl_aclnn_translate_dtype(parameter->name, type, &dtype);
+  if (call->status == BL_OK)
+    call->status = check_dtype(call, parameter, parameter->name, type, dtype);
+  return dtype;
+}
+
+static bl_status publish(const bl_call *call, uint64_t *out_workspace_size,
+                         aclOpExecutor **out_executor) {
+  BL_TRY(call->status);
+  BL_TRY(call->executor->plan.status);
+  BL_TRY(bl_aclnn_check_pointer("workspaceSize", out_workspace_size));
+  BL_TRY(bl_aclnn_check_pointer("executor", out_executor));
+  void *handle = NULL;
+  BL_TRY(bl_handle_create(BL_HANDLE_EXECUTOR, &call->executor->plan.object, &handle));
+  // Clients hand the workspace back to their pool before the stream runs, so launches own their
+  // scratch memory instead.
+  *out_workspace_size = 0;
+  *out_executor = handle;
+  return BL_OK;
+}
+
+aclnnStatus bl_call_end(bl_call *call, uint64_t *out_workspace_size, aclOpExecutor **out_executor) {
+  for (bl_list_storage *next = NULL; call->lists; call->lists = next) {
+    next = call->lists->next;
+    free(call->lists);
+  }
+  const bl_status status = publish(call, out_workspace_size, out_executor);
+  if (status != BL_OK && call->executor) bl_object_release(&call->executor->plan.object);
+  return bl_aclnn_result(call->op->phase_one, status);
+}

@@ -1,0 +1,37 @@
+// Translates aclDataType, and names the sets of types that the operator tables use.
+#ifndef BELAY_API_ACLNN_DATA_TYPE_H
+#define BELAY_API_ACLNN_DATA_TYPE_H
+
+#include "acl/acl_base.h"
+#include "base/status.h"
+#include "engine/dtype.h"
+
+// Stands for a type that descriptors may have but no operator takes, such as a string.
+#define BL_FOREIGN_DTYPE BL_DTYPE_COUNT
+
+// Bit n stands for bl_dtype n. bfloat16 counts only on chips that have it.
+typedef uint32_t bl_dtype_set;
+
+enum {
+  BL_SET_bool = 1 << BL_BOOL,
+  BL_SET_whole = (2 << BL_I64) - (1 << BL_U8),
+  BL_SET_integer = BL_SET_bool | BL_SET_whole,
+  BL_SET_half = 1 << BL_F16 | 1 << BL_BF16,
+  BL_SET_single = BL_SET_half | 1 << BL_F32,
+  BL_SET_float = BL_SET_single | 1 << BL_F64,
+  BL_SET_number = BL_SET_whole | BL_SET_float,
+  BL_SET_real = BL_SET_bool | BL_SET_number,
+  BL_SET_any = BL_SET_real | 1 << BL_C64 | 1 << BL_C128,
+  BL_SET_mask = BL_SET_bool | 1 << BL_U8,
+  BL_SET_index = 1 << BL_I32 | 1 << BL_I64,
+};
+
+// Fails for a value that is no aclDataType.
+BL_SHARED bl_status bl_aclnn_translate_dtype(const char *name, aclDataType type,
+                                             bl_dtype *out_dtype);
+
+// Explains why the argument `name` may not have `type`.
+BL_SHARED bl_status bl_aclnn_refuse_dtype(const char *name, aclDataType type, bl_dtype_set allowed,
+                                          const char *chip);
+
+#endif

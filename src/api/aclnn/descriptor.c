@@ -1,0 +1,34 @@
+#include "api/aclnn/descriptor.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/aclnn/result.h"
+
+static void free_object(bl_object *object) { free(object); }
+
+bl_status bl_descriptor_allocate(size_t size, void *out_descriptor) {
+  bl_object *object = malloc(size);
+  if (!object) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for %zu bytes", size);
+  bl_object_init(object, free_object);
+  memcpy(out_descriptor, &object, sizeof object);
+  return BL_OK;
+}
+
+void *bl_descriptor_publish(const char *entry, bl_status status, bl_handle_kind kind,
+                            void *descriptor) {
+  void *handle = NULL;
+  if (status == BL_OK) status = bl_handle_create(kind, descriptor, &handle);
+  if (status == BL_OK) return handle;
+  bl_object_release(descriptor);
+  bl_error_prefix(entry);
+  return NULL;
+}
+
+bl_status bl_descriptor_destroy(bl_handle_kind kind, const void *handle, const char *name) {
+  if (!handle) return BL_OK;
+  bl_object *object = bl_handle_remove(kind, handle);
+  if (!object) return bl_handle_refuse(kind, handle, name);
+  bl_object_release(object);
+  return BL_OK;
+}

@@ -1,0 +1,130 @@
+#include "api/aclnn/executor.h"
+
+#include <stdlib.h>
+
+#include "api/aclnn/descriptor.h"
+#include "api/aclnn/result.h"
+#include "engine/launch.h"
+
+static void destroy(bl_object *object) {
+  bl_plan_deinit((bl_plan *)object);
+  free(object);
+}
+
+bl_executor *bl_executor_create(const char *name) {
+  bl_executor *executor = malloc(sizeof *executor);
+  if (!executor) return NULL;
+  bl_plan_init(&executor->plan, name, destroy);
+  executor->repeatable = false;
+  return executor;
+}
+
+static bl_tensor_descriptor *owner_of(const bl_buffer *buffer) {
+  return (bl_tensor_descriptor *)bl_handle_peek(BL_HANDLE_TENSOR, buffer->owner);
+}
+
+// Picks up what aclSetRawTensorAddr did to the descriptors that still exist.
+static void refresh_addresses(bl_plan *plan) {
+  for (int32_t i = 0; i < plan->buffers.count; i++) {
+    bl_buffer *buffer = &bl_plan_buffers(plan)[i];
+    const bl_tensor_descriptor *owner = owner_of(buffer);
+    if (owner && owner->data != buffer->address) buffer->address = owner->data;
+  }
+}
+
+// The caller reads the output's shape straight after phase two, so that has to wait for it.
+static bl_status launch_and_count(bl_plan *plan, bl_stream *stream) {
+  bl_object_retain(&plan->object);
+  bl_status status = bl_launch(plan, stream);
+  if (status == BL_OK) status = bl_stream_synchronize(stream, -1);
+  bl_tensor_descriptor *out = owner_of(&bl_plan_buffers(plan)[plan->counted.output]);
+  if (status == BL_OK && out) bl_tensor_descriptor_shorten(out, atomic_load(&plan->counted.length));
+  bl_object_release(&plan->object);
+  return status;
+}
+
+static bl_status launch_on(bl_executor *executor, aclOpExecutor *handle, bl_stream *stream) {
+  bl_plan *plan = &executor->plan;
+  const bool counted = plan->counted.output >= 0;
+  if (counted && bl_stream_is_capturing(stream)) {
+    return BL_FAIL(BL_UNSUPPORTED,
+                   "stream is being captured, but the output's shape depends on the data; "
+                   "launch this operator outside the capture");
+  }
+  if (executor->repeatable) {
+    refresh_addresses(plan);
+    bl_object_retain(&plan->object);
+  } else if (!bl_handle_remove(BL_HANDLE_EXECUTOR, handle)) {
+    return bl_handle_refuse(BL_HANDLE_EXECUTOR, handle, "executor");
+  }
+  return counted ? launch_and_count(plan, stream) : bl_launch(plan, stream);
+}
+
+static bl_status launch(const char *name, aclOpExecutor *handle, aclrtStream stream_handle) {
+  bl_executor *executor = NULL;
+  BL_TRY(bl_descriptor_find(BL_HANDLE_EXECUTOR, handle, "executor", &executor));
+  if (executor->plan.name != name) {
+    return BL_FAIL(BL_INVALID_ARGUMENT, "executor belongs to %s; pass one from %sGetWorkspaceSize",
+                   executor->plan.name, name);
+  }
+  bl_stream *stream = NULL;
+  BL_TRY(bl_stream_acquire(stream_handle, &stream));
+  const bl_status status = launch_on(executor, handle, stream);
+  bl_stream_release(stream);
+  return status;
+}
+
+aclnnStatus bl_executor_launch(const char *name, aclOpExecutor *handle, aclrtStream stream) {
+  return bl_aclnn_result(name, launch(name, handle, stream));
+}
+
+// The executor's own functions have a code of their own for a null argument.
+static aclnnStatus executor_result(const char *entry, bl_status status) {
+  const aclnnStatus code = bl_aclnn_result(entry, status);
+  return code == ACLNN_ERR_PARAM_NULLPTR ? ACLNN_ERR_INNER_NULLPTR : code;
+}
+
+aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor *executor) {
+  bl_executor *found = NULL;
+  const bl_status status = bl_descriptor_find(BL_HANDLE_EXECUTOR, executor, "executor", &found);
+  if (status == BL_OK) found->repeatable = true;
+  return executor_result(__func__, status);
+}
+
+aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor *executor) {
+  return executor_result(__func__,
+                         executor ? bl_descriptor_destroy(BL_HANDLE_EXECUTOR, executor, "executor")
+                                  : bl_handle_refuse(BL_HANDLE_EXECUTOR, NULL, "executor"));
+}
+
+static bl_status set_address(aclOpExecutor *handle, bl_role roles, size_t index,
+                             aclTensor *tensor_handle, void *address) {
+  bl_executor *executor = NULL;
+  bl_tensor_descriptor *tensor = NULL;
+  BL_TRY(bl_descriptor_find(BL_HANDLE_EXECUTOR, handle, "executor", &executor));
+  BL_TRY(bl_descriptor_find(BL_HANDLE_TENSOR, tensor_handle, "tensor", &tensor));
+  size_t seen = 0;
+  for (int32_t i = 0; i < executor->plan.buffers.count; i++) {
+    bl_buffer *buffer = &bl_plan_buffers(&executor->plan)[i];
+    if (!(buffer->role & roles) || seen++ != index) continue;
+    buffer->owner = tensor_handle;
+    buffer->address = tensor->data = address;
+    return BL_OK;
+  }
+  return BL_FAIL(BL_INVALID_ARGUMENT, "index is %zu, but %s has %zu such tensors; it must be less",
+                 index, executor->plan.name, seen);
+}
+
+aclnnStatus aclSetInputTensorAddr(aclOpExecutor *executor, size_t index, aclTensor *tensor,
+                                  void *addr) {
+  return executor_result(__func__, set_address(executor, BL_INPUT, index, tensor, addr));
+}
+
+aclnnStatus aclSetOutputTensorAddr(aclOpExecutor *executor, size_t index, aclTensor *tensor,
+                                   void *addr) {
+  return executor_result(__func__, set_address(executor, BL_OUTPUT, index, tensor, addr));
+}
+
+aclnnStatus aclSetTensorAddr(aclOpExecutor *executor, size_t index, aclTensor *tensor, void *addr) {
+  return executor_result(__func__, set_address(executor, BL_INPUT_OUTPUT, index, tensor, addr));
+}

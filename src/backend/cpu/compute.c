@@ -1,0 +1,62 @@
+#include "backend/cpu/compute.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "backend/cpu/drivers.h"
+#include "backend/cpu/kernels.h"
+#include "backend/cpu/scratch.h"
+
+extern const bl_kernels bl_kernels_baseline, bl_kernels_avx2, bl_kernels_avx512;
+
+static const bl_kernels *const TABLES[BL_ISA_COUNT] = {
+    [BL_ISA_BASELINE] = &bl_kernels_baseline,
+#if defined(__x86_64__)
+    [BL_ISA_AVX2] = &bl_kernels_avx2,
+    [BL_ISA_AVX512] = &bl_kernels_avx512,
+#else
+    [BL_ISA_NEON] = &bl_kernels_baseline,  // every AArch64 core has it
+#endif
+};
+
+const bl_kernels *bl_cpu_chosen_kernels = &bl_kernels_baseline;
+static int64_t cache_size;
+
+// The reported size may be that of a whole server, of which a few cores get only a part.
+static int64_t usable_cache_size(void) {
+  enum { FALLBACK = 8 << 20, LIMIT = 32 << 20 };
+  const long reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
+  return reported > 0 ? BL_MIN(reported, LIMIT) : FALLBACK;
+}
+
+bool bl_cpu_outgrows_cache(int64_t bytes) { return bytes >= cache_size / 2; }
+
+static bool fuses(const bl_step *step, const bl_tensor *const operands[]) {
+  return step->primitive == BL_SOFTMAX && bl_cpu_fuses_softmax(step, operands);
+}
+
+static void copy_bytes(void *destination, const void *source, size_t size) {
+  memcpy(destination, source, size);
+}
+
+const bl_compute *bl_cpu_compute(bl_isa isa) {
+  static const bl_compute COMPUTE = {
+      .run =
+          {
+              [BL_MAP] = bl_cpu_map,
+              [BL_REDUCE] = bl_cpu_reduce,
+              [BL_LOCATE] = bl_cpu_fold_lines,
+              [BL_SCAN] = bl_cpu_fold_lines,
+              [BL_GATHER] = bl_cpu_gather,
+              [BL_SCATTER] = bl_cpu_scatter,
+              [BL_SOFTMAX] = bl_cpu_softmax,
+          },
+      .fuses = fuses,
+      .acquire_scratch = bl_cpu_acquire_scratch,
+      .release_scratch = bl_cpu_release_scratch,
+      .copy_bytes = copy_bytes,
+  };
+  bl_cpu_chosen_kernels = TABLES[isa];
+  cache_size = usable_cache_size();
+  return &COMPUTE;
+}

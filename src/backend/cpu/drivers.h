@@ -1,0 +1,19 @@
+// The CPU's primitives. Each driver cuts its step into tiles and shares them among the threads.
+#ifndef BELAY_BACKEND_CPU_DRIVERS_H
+#define BELAY_BACKEND_CPU_DRIVERS_H
+
+#include "engine/compute.h"
+
+bl_status bl_cpu_map(const bl_bound_step *bound);
+bl_status bl_cpu_reduce(const bl_bound_step *bound);
+bl_status bl_cpu_fold_lines(const bl_bound_step *bound);  // locate and scan
+bl_status bl_cpu_gather(const bl_bound_step *bound);
+bl_status bl_cpu_scatter(const bl_bound_step *bound);
+
+bool bl_cpu_fuses_softmax(const bl_step *step, const bl_tensor *const operands[]);
+bl_status bl_cpu_softmax(const bl_bound_step *bound);
+
+// Whether a step that moves this many bytes would only flush the caches by writing through them.
+bool bl_cpu_outgrows_cache(int64_t bytes);
+
+#endif

@@ -1,0 +1,64 @@
+#include "backend/cpu/evaluator.h"
+
+#include <string.h>
+
+void bl_evaluator_open(bl_evaluator *out_evaluator, const bl_bound_step *bound,
+                       const bl_space *space, bl_dtype dense) {
+  const bl_step *step = bound->step;
+  const bl_expression_traits *traits = &BL_EXPRESSIONS[step->expression];
+  out_evaluator->kernel = step->expression == BL_EXPR_COPY
+                              ? NULL
+                              : bl_cpu_kernels()->typed[dense]->map[step->expression];
+  out_evaluator->input_count = traits->inputs;
+  out_evaluator->result_size = traits->kind == BL_KIND_TEST ? 1 : bl_dtype_size(dense);
+  out_evaluator->widest = bl_dtype_size(dense);
+  for (int i = 0; i < traits->inputs; i++) {
+    bl_port *input = &out_evaluator->inputs[i];
+    bl_port_open_input(input, bound, space, step->output_count + i, step->dtype, dense);
+    out_evaluator->widest = BL_MAX(out_evaluator->widest, input->size);
+  }
+}
+
+// A kernel takes whole granules, so the last few elements go through padded copies.
+static void map_remainder(const bl_evaluator *evaluator, bl_values inputs[], int64_t done,
+                          int64_t count, char *out, void *scratch) {
+  enum { PADDED = BL_WIDEST_VECTOR * sizeof(double) };
+  char *padded = bl_slot_in(scratch, BL_SLOT_PASSING);
+  for (int i = 0; i < evaluator->input_count; i++) {
+    if (inputs[i].uniform) continue;
+    const int64_t size = evaluator->inputs[i].dense_size;
+    inputs[i].data = memcpy(padded, inputs[i].data + done * size, count * size);
+    padded += PADDED;
+  }
+  evaluator->kernel(padded, inputs, count);
+  memcpy(out + done * evaluator->result_size, padded, count * evaluator->result_size);
+}
+
+const char *bl_evaluate(const bl_evaluator *evaluator, const bl_tile *tile, char *room,
+                        void *scratch) {
+  if (!evaluator->kernel) return bl_port_read(&evaluator->inputs[0], tile, room, scratch);
+
+  bl_values inputs[BL_MAX_INPUTS];
+  for (int i = 0; i < evaluator->input_count; i++) {
+    inputs[i] = bl_port_read_values(&evaluator->inputs[i], tile,
+                                    bl_slot_in(scratch, BL_SLOT_INPUTS + i), scratch);
+  }
+  const int64_t count = bl_tile_size(tile);
+  const int64_t whole = count & -(int64_t)bl_cpu_kernels()->granule;
+  if (whole > 0) evaluator->kernel(room, inputs, whole);
+  if (whole < count) map_remainder(evaluator, inputs, whole, count - whole, room, scratch);
+  return room;
+}
+
+bool bl_evaluator_is_direct(const bl_evaluator *evaluator) {
+  for (int i = 0; i < evaluator->input_count; i++) {
+    const bl_port *input = &evaluator->inputs[i];
+    const bool uniform = evaluator->kernel && input->strides[BL_COLUMNS] == 0;
+    if (!uniform && !bl_port_is_direct(input)) return false;
+  }
+  return true;
+}
+
+int64_t bl_evaluator_grain(const bl_step *step) {
+  return BL_EXPRESSIONS[step->expression].kind == BL_KIND_FLOAT ? 8 * 1024 : 32 * 1024;
+}

@@ -1,0 +1,30 @@
+// Computes a step's expression over a tile. Maps, reductions and scans all start from this.
+// An open evaluator is constant, so threads share it; each passes its own scratch.
+#ifndef BELAY_BACKEND_CPU_EVALUATOR_H
+#define BELAY_BACKEND_CPU_EVALUATOR_H
+
+#include "backend/cpu/port.h"
+
+typedef struct {
+  bl_map_kernel *kernel;  // NULL for a plain copy
+  int input_count;
+  int result_size;
+  int widest;  // the most bytes that an element takes on its way
+  bl_port inputs[BL_MAX_INPUTS];
+} bl_evaluator;
+
+// `dense` is the type that the expression is computed in. A plain copy may use any real type.
+void bl_evaluator_open(bl_evaluator *out_evaluator, const bl_bound_step *bound,
+                       const bl_space *space, bl_dtype dense);
+
+// Returns the values as a dense block, which is `room` unless a plain copy found one ready.
+const char *bl_evaluate(const bl_evaluator *evaluator, const bl_tile *tile, char *room,
+                        void *scratch);
+
+// Whether a row of any length can be evaluated without a slot of scratch for an input.
+bool bl_evaluator_is_direct(const bl_evaluator *evaluator);
+
+// The fewest elements that are worth a thread's while.
+int64_t bl_evaluator_grain(const bl_step *step);
+
+#endif

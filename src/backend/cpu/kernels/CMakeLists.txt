@@ -1,0 +1,33 @@
+# One source, compiled for each instruction set and each arithmetic type.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  set(isas baseline avx2 avx512)
+  set(flags_baseline -march=x86-64)
+  set(flags_avx2 -march=x86-64-v3 -mtune=haswell)
+  set(flags_avx512 -march=x86-64-v4 -mtune=icelake-server -mprefer-vector-width=512)
+else()
+  set(isas baseline)
+endif()
+
+function(belay_kernels name isa source)
+  set(target kernels_${name}_${isa})
+  add_library(${target} OBJECT ${source})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_definitions(${target} PRIVATE ISA=${isa} ${ARGN})
+  # Integers wrap, and nothing reads errno or the floating-point flags.
+  target_compile_options(${target} PRIVATE ${flags_${isa}} -fwrapv -fno-math-errno
+                         -fno-trapping-math)
+  target_link_libraries(${target} PRIVATE PkgConfig::sleef)
+  target_sources(belay PRIVATE $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+foreach(isa IN LISTS isas)
+  belay_kernels(table ${isa} table.c)
+  belay_kernels(f32 ${isa} typed.c TYPE=f32 ELEMENT=float ELEMENT_BITS=32 T_IS_FLOAT=1 T_IS_SIGNED=1)
+  belay_kernels(f64 ${isa} typed.c TYPE=f64 ELEMENT=double ELEMENT_BITS=64 T_IS_FLOAT=1 T_IS_SIGNED=1)
+  foreach(bits 8 16 32 64)
+    belay_kernels(i${bits} ${isa} typed.c TYPE=i${bits} ELEMENT=int${bits}_t ELEMENT_BITS=${bits}
+                  T_IS_FLOAT=0 T_IS_SIGNED=1)
+    belay_kernels(u${bits} ${isa} typed.c TYPE=u${bits} ELEMENT=uint${bits}_t ELEMENT_BITS=${bits}
+                  T_IS_FLOAT=0 T_IS_SIGNED=0)
+  endforeach()
+endforeach()

@@ -1,0 +1,117 @@
+// Vectors of the element type being compiled for. The build defines ELEMENT (the C type),
+// ELEMENT_BITS, T_IS_FLOAT and T_IS_SIGNED.
+#ifndef BELAY_BACKEND_CPU_KERNELS_VECTOR_H
+#define BELAY_BACKEND_CPU_KERNELS_VECTOR_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "backend/cpu/kernels/isa.h"
+
+#define T_IS_DOUBLE (T_IS_FLOAT && ELEMENT_BITS == 64)
+#define T_IS_SINGLE (T_IS_FLOAT && ELEMENT_BITS == 32)
+
+// Programs may place a tensor at any address.
+typedef ELEMENT element __attribute__((aligned(1), may_alias));
+typedef PASTE(int, ELEMENT_BITS, _t, ) mask_element;
+
+typedef ELEMENT T __attribute__((vector_size(VECTOR_BYTES)));
+typedef mask_element MASK __attribute__((vector_size(VECTOR_BYTES)));  // all ones where true
+
+enum { SIZE = ELEMENT_BITS / 8, LANES = VECTOR_BYTES / SIZE };
+
+// Subtracting zero keeps the sign of -0.
+#define K(constant) ((ELEMENT)(constant) - (T){0})
+#define SELECT(condition, yes, no) select_lanes((MASK)(condition), yes, no)
+
+ALWAYS_INLINE T select_lanes(MASK condition, T yes, T no) {
+#if VECTOR_BYTES == 32
+  return (T)_mm256_blendv_epi8((__m256i)no, (__m256i)yes, (__m256i)condition);
+#else
+  return (T)(((MASK)yes & condition) | ((MASK)no & ~condition));
+#endif
+}
+
+ALWAYS_INLINE T load(const void *address) {
+  T vector;
+  memcpy(&vector, address, sizeof vector);
+  return vector;
+}
+
+ALWAYS_INLINE void store(void *address, T vector) { memcpy(address, &vector, sizeof vector); }
+
+// Reads only `count` elements; the other lanes come from `padding`.
+static inline T load_some(const element *address, int64_t count, T padding) {
+  memcpy(&padding, address, count * SIZE);
+  return padding;
+}
+
+static inline void store_some(element *address, int64_t count, T vector) {
+  memcpy(address, &vector, count * SIZE);
+}
+
+ALWAYS_INLINE MASK lane_numbers(void) {
+  MASK numbers = {0};
+#pragma GCC unroll 64
+  for (int lane = 0; lane < LANES; lane++) numbers[lane] = (mask_element)lane;
+  return numbers;
+}
+
+// The elements of row[0, count) that follow its last whole vector, in unspecified lanes.
+ALWAYS_INLINE T load_tail(const element *row, int64_t count, T padding) {
+  if (count < LANES) return load_some(row, count, padding);
+  const mask_element repeated = (mask_element)(LANES - count % LANES);
+  return SELECT(lane_numbers() >= repeated, load(row + count - LANES), padding);
+}
+
+// Exchanges each lane with the one whose number differs in the bits of `distance`.
+ALWAYS_INLINE T exchange_lanes(T vector, int distance) {
+#if defined(__clang__)
+  return __builtin_shufflevector(vector, lane_numbers() ^ (mask_element)distance);
+#else
+  return __builtin_shuffle(vector, lane_numbers() ^ (mask_element)distance);
+#endif
+}
+
+ALWAYS_INLINE bool any_lane(MASK condition) {
+#if VECTOR_BYTES == 64
+  return _mm512_movepi8_mask((__m512i)condition) != 0;
+#elif defined(__x86_64__)
+  return X86(movemask_, epi8)((x86_integers)condition) != 0;
+#else
+  return vmaxvq_u8((uint8x16_t)condition) != 0;
+#endif
+}
+
+// Writes SIZE conditions, which make one vector of bytes, as bools.
+ALWAYS_INLINE void store_bools(char *out, const MASK conditions[SIZE]) {
+#if defined(__x86_64__) && VECTOR_BYTES < 64
+  // Without AVX-512 compilers narrow a vector lane by lane. Packing halves the lanes of two at a
+  // time, but within each 128 bits, so wider vectors need their quarters put back in order.
+  x86_integers packed[SIZE];
+#pragma GCC unroll 8
+  for (int i = 0; i < SIZE; i++) packed[i] = (x86_integers)conditions[i];
+#pragma GCC unroll 3
+  for (int count = SIZE / 2; count > 0; count /= 2) {
+#pragma GCC unroll 4
+    for (int i = 0; i < count; i++) {
+      packed[i] = X86(packs_, epi16)(packed[2 * i], packed[2 * i + 1]);
+#if VECTOR_BYTES == 32
+      packed[i] = _mm256_permute4x64_epi64(packed[i], _MM_SHUFFLE(3, 1, 2, 0));
+#endif
+    }
+  }
+  const x86_integers bools = packed[0] & X86(set1_, epi8)(1);
+  memcpy(out, &bools, sizeof bools);
+#else
+  typedef int8_t bytes __attribute__((vector_size(LANES)));
+#pragma GCC unroll 8
+  for (int i = 0; i < SIZE; i++) {
+    const bytes bools = __builtin_convertvector(conditions[i] & 1, bytes);
+    memcpy(out + i * LANES, &bools, sizeof bools);
+  }
+#endif
+}
+
+#endif

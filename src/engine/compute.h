@@ -1,0 +1,33 @@
+// What a back end gives the engine. Its functions may be called from several threads at once.
+#ifndef BELAY_ENGINE_COMPUTE_H
+#define BELAY_ENGINE_COMPUTE_H
+
+#include "base/status.h"
+#include "engine/step.h"
+
+// A step with the addresses of one launch.
+typedef struct {
+  const bl_step *step;
+  const bl_tensor *operands;
+  char *bases[BL_MAX_OPERANDS];  // where offset 0 of each operand is; NULL unless it is in memory
+} bl_bound_step;
+
+typedef struct {
+  // Runs a step to its end. NULL for a fusion that the back end lacks.
+  bl_status (*run[BL_PRIMITIVE_COUNT])(const bl_bound_step *bound);
+
+  // Whether a fusion that the back end has suits these operands.
+  bool (*fuses)(const bl_step *step, const bl_tensor *const operands[]);
+
+  // Memory for a launch's temporaries, aligned to BL_CACHE_LINE. NULL if there is too little.
+  void *(*acquire_scratch)(size_t size);
+  void (*release_scratch)(void *scratch);
+
+  // Copies between disjoint ranges of device, scratch or host memory.
+  void (*copy_bytes)(void *destination, const void *source, size_t size);
+} bl_compute;
+
+// Chooses the back end for plans made from now on. `compute` lives as long as the process.
+void bl_engine_use(const bl_compute *compute);
+
+#endif

@@ -1,0 +1,133 @@
+#include "engine/launch.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "device/memory.h"
+#include "engine/overlap.h"
+
+// One allocation: this, then three arrays with an entry for each buffer.
+typedef struct {
+  bl_task task;
+  bl_plan *plan;
+  bl_status refusal;  // why the task will fault without running
+  char *refusal_text;
+  bl_object **pins;
+  char **addresses;
+  char **bases;  // the addresses of the present run, with temporaries and snapshots filled in
+} launch;
+
+static bl_status run_steps(const bl_plan *plan, char *const bases[]) {
+  for (int32_t s = 0; s < plan->steps.count; s++) {
+    const bl_step *step = &bl_plan_steps(plan)[s];
+    bl_bound_step bound = {.step = step, .operands = bl_plan_operands(plan, step)};
+    for (int i = 0; i < step->operand_count; i++) {
+      if (bound.operands[i].source == BL_MEMORY) bound.bases[i] = bases[bound.operands[i].buffer];
+    }
+    BL_TRY(plan->compute->run[step->primitive](&bound));
+  }
+  return BL_OK;
+}
+
+// An input that the plan would overwrite too early is read from a snapshot instead. Marks each with
+// a NULL base, and returns the bytes they need.
+static int64_t mark_snapshots(launch *self) {
+  const bl_plan *plan = self->plan;
+  int64_t size = 0;
+  for (int32_t i = 0; i < plan->buffers.count; i++) {
+    const bl_buffer *buffer = &bl_plan_buffers(plan)[i];
+    const bool clobbered =
+        buffer->role == BL_INPUT && buffer->size > 0 && bl_is_clobbered(plan, self->addresses, i);
+    self->bases[i] = clobbered ? NULL : self->addresses[i];
+    if (clobbered) size += BL_ROUND_UP(buffer->size, BL_CACHE_LINE);
+  }
+  return size;
+}
+
+static void place_in_scratch(launch *self, char *scratch) {
+  const bl_plan *plan = self->plan;
+  char *snapshot = scratch + plan->scratch_size;
+  for (int32_t i = 0; i < plan->buffers.count; i++) {
+    const bl_buffer *buffer = &bl_plan_buffers(plan)[i];
+    if (buffer->role == BL_TEMPORARY) {
+      self->bases[i] = scratch + buffer->begin;
+    } else if (!self->bases[i] && buffer->size > 0) {
+      plan->compute->copy_bytes(snapshot, self->addresses[i] + buffer->begin, buffer->size);
+      self->bases[i] = (char *)((uintptr_t)snapshot - buffer->begin);
+      snapshot += BL_ROUND_UP(buffer->size, BL_CACHE_LINE);
+    }
+  }
+}
+
+static bl_status run(bl_task *task) {
+  launch *self = (launch *)task;
+  bl_plan *plan = self->plan;
+  if (self->refusal != BL_OK) return BL_FAIL(self->refusal, "%s", self->refusal_text);
+
+  const int64_t scratch_size = plan->scratch_size + mark_snapshots(self);
+  if (scratch_size == 0) return run_steps(plan, self->bases);
+
+  char *scratch = plan->compute->acquire_scratch(scratch_size);
+  if (!scratch) {
+    return BL_FAIL(BL_OUT_OF_DEVICE_MEMORY, "no memory for %" PRId64 " bytes of temporaries",
+                   scratch_size);
+  }
+  place_in_scratch(self, scratch);
+  const bl_status status = run_steps(plan, self->bases);
+  if (status == BL_OK && plan->counted.output >= 0) {
+    int64_t length = 0;
+    plan->compute->copy_bytes(&length, scratch + plan->counted.scratch_offset, sizeof length);
+    atomic_store(&plan->counted.length, length);
+  }
+  plan->compute->release_scratch(scratch);
+  return status;
+}
+
+static void destroy(bl_task *task) {
+  launch *self = (launch *)task;
+  for (int32_t i = 0; i < self->plan->buffers.count; i++) bl_object_release(self->pins[i]);
+  bl_object_release(&self->plan->object);
+  if (self->refusal_text) free(self->refusal_text);
+  free(self);
+}
+
+// A refusal is kept for the task to report; only running out of host memory fails here.
+static bl_status pin_buffers(launch *self, int device) {
+  for (int32_t i = 0; i < self->plan->buffers.count; i++) {
+    const bl_buffer *buffer = &bl_plan_buffers(self->plan)[i];
+    self->addresses[i] = buffer->address;
+    if (buffer->role == BL_TEMPORARY) continue;
+    const void *first = (const void *)((uintptr_t)buffer->address + buffer->begin);
+    self->refusal = bl_memory_pin(device, first, buffer->size, &self->pins[i]);
+    if (self->refusal == BL_OK) continue;
+
+    self->pins[i] = NULL;
+    bl_error_prefix(buffer->name);
+    self->refusal_text = strdup(bl_error_message());
+    bl_error_clear();
+    return self->refusal_text ? BL_OK : BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for a task");
+  }
+  return BL_OK;
+}
+
+bl_status bl_launch(bl_plan *plan, bl_stream *stream) {
+  const int32_t count = plan->buffers.count;
+  launch *self = malloc(sizeof *self + 3 * sizeof(void *) * count);
+  if (!self) {
+    bl_object_release(&plan->object);
+    return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for a task");
+  }
+  *self = (launch){.task = {.name = plan->name, .run = run, .destroy = destroy}, .plan = plan};
+  self->pins = (bl_object **)(self + 1);
+  self->addresses = (char **)(self->pins + count);
+  self->bases = self->addresses + count;
+  for (int32_t i = 0; i < count; i++) self->pins[i] = NULL;
+
+  const bl_status status = pin_buffers(self, bl_stream_device(stream));
+  if (status != BL_OK) {
+    destroy(&self->task);
+    return status;
+  }
+  return bl_stream_enqueue(stream, &self->task);
+}

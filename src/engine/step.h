@@ -1,0 +1,85 @@
+// The primitives: all that a back end has to implement. A step is one use of one primitive.
+// Operands are listed outputs first. They are real and never empty, and each input broadcasts to
+// the step's shape. An output overlaps an input only where "in place" says that it may.
+#ifndef BELAY_ENGINE_STEP_H
+#define BELAY_ENGINE_STEP_H
+
+#include "engine/expression.h"
+#include "engine/tensor.h"
+
+enum { BL_MAX_OPERANDS = 1 + BL_MAX_INPUTS };
+
+typedef enum __attribute__((packed)) {
+  // out, inputs...: out = expression(inputs). May be in place.
+  // Tensor inputs are converted to `dtype`, and constants to its arithmetic type. Except for a
+  // TEST,
+  // the result is rounded to `dtype`; then it is converted to the type of out.
+  BL_MAP,
+  // out, inputs...: combines expression(inputs) over `axes`, where out has one element.
+  // The first input has the step's shape. The order of combining depends only on shapes and
+  // strides.
+  BL_REDUCE,
+  // values, positions, input: the first greatest or least element along `axes` (one axis), and
+  // where it is. NaN beats every number.
+  BL_LOCATE,
+  // out, input: running sums along `axes` (one axis), in `dtype`. May be in place.
+  BL_SCAN,
+  // out, source, index: out = source[index]. Source has the type of out, and is viewed at index 0
+  // of the indexed axis.
+  BL_GATHER,
+  // out, source, index: out[index] = source, or += for BL_SUM, in row-major order. The index has
+  // the step's shape, and out is viewed at index 0 of the indexed axis.
+  BL_SCATTER,
+
+  // Fusions: optional. Each stands for a composition of the above, and may be in place.
+
+  // out, input: softmax along `axes` (one axis), or its logarithm if `expression` says so.
+  BL_SOFTMAX,
+
+  BL_PRIMITIVE_COUNT,
+} bl_primitive;
+
+typedef enum __attribute__((packed)) {
+  BL_SUM,
+  BL_PRODUCT,
+  BL_MAXIMUM,
+  BL_MINIMUM,
+  BL_REPLACE,  // only for a scatter
+} bl_combiner;
+
+// What a negative index means. An index that is too large is always a fault.
+typedef enum __attribute__((packed)) {
+  BL_NEGATIVE_FAULTS,
+  BL_NEGATIVE_WRAPS,  // it counts from the end
+  BL_NEGATIVE_SKIPS,  // that element is left alone
+} bl_negative_rule;
+
+// The axis that a gather or scatter indexes.
+typedef struct {
+  int64_t length;
+  int64_t stride;
+  int axis;  // its number in the caller's tensor, for messages
+  bl_negative_rule negative;
+} bl_indexed_axis;
+
+// The element that `index` names, or -1 if there is none.
+static inline int64_t bl_resolve_index(const bl_indexed_axis *axis, int64_t index) {
+  if (index < 0 && axis->negative == BL_NEGATIVE_WRAPS) index += axis->length;
+  return (uint64_t)index < (uint64_t)axis->length ? index : -1;
+}
+
+typedef struct {
+  bl_primitive primitive;
+  bl_dtype dtype;
+  bl_expression expression;
+  bl_combiner combiner;
+  int8_t output_count;
+  int8_t operand_count;
+  int32_t first_operand;  // in the plan's list
+  bl_axes axes;
+  union {
+    bl_indexed_axis indexed;
+  };
+} bl_step;
+
+#endif

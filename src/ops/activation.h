@@ -1,0 +1,33 @@
+// Activations that take more than one expression.
+#ifndef BELAY_OPS_ACTIVATION_H
+#define BELAY_OPS_ACTIVATION_H
+
+#include "ops/arguments.h"
+
+// `approximate` is 0 for the form with erf and 1 for the form with tanh.
+BL_SHARED bl_status bl_op_gelu(bl_plan *plan, const bl_tensor *self, int64_t approximate,
+                               const bl_tensor *out);
+
+// Gated forms: one half of `dim` is activated, and multiplies the other.
+BL_SHARED bl_status bl_op_geglu(bl_plan *plan, const bl_tensor *self, int64_t dim,
+                                int64_t approximate, bool activate_left, const bl_tensor *out,
+                                const bl_tensor *activated);
+BL_SHARED bl_status bl_op_swiglu(bl_plan *plan, const bl_tensor *self, int64_t dim,
+                                 const bl_tensor *out);
+
+BL_SHARED bl_status bl_op_hardtanh(bl_plan *plan, const bl_tensor *self, const bl_tensor *low,
+                                   const bl_tensor *high, const bl_tensor *out);
+
+// `weight` has one element, or one for each channel (axis 1).
+BL_SHARED bl_status bl_op_prelu(bl_plan *plan, const bl_tensor *self, const bl_tensor *weight,
+                                const bl_tensor *out);
+
+BL_SHARED bl_status bl_op_threshold(bl_plan *plan, const bl_tensor *self,
+                                    const bl_tensor *threshold, const bl_tensor *value,
+                                    const bl_tensor *out);
+
+// `form` is BL_EXPR_SOFTMAX or BL_EXPR_LOG_SOFTMAX.
+BL_SHARED bl_status bl_op_softmax(bl_plan *plan, bl_expression form, const bl_tensor *self,
+                                  int64_t dim, const bl_tensor *out);
+
+#endif
