@@ -143,11 +143,12 @@ static bl_status run_step(bl_task *task) {
 
 static void keep_step(bl_task *task) { (void)task; }
 
-static void destroy_last_step(bl_task *task) {
-  replay *owner = ((step *)task)->owner;
-  bl_object_release(&owner->graph->resource.object);
-  free(owner);
+static void destroy_replay(replay *self) {
+  bl_object_release(&self->graph->resource.object);
+  free(self);
 }
+
+static void destroy_last_step(bl_task *task) { destroy_replay(((step *)task)->owner); }
 
 // The graph must not be empty.
 static replay *create_replay(bl_graph *graph) {
@@ -155,8 +156,8 @@ static replay *create_replay(bl_graph *graph) {
   if (!self) return NULL;
   bl_object_retain(&graph->resource.object);
   self->graph = graph;
-  step *next = self->steps;
-  for (bl_task *task = graph->first; task; task = task->link, next++) {
+  bl_task *task = graph->first;
+  for (step *next = self->steps; task; task = task->link, next++) {
     *next = (step){.task = {.link = task->link ? &next[1].task : NULL,
                             .name = task->name,
                             .run = run_step,
@@ -199,35 +200,31 @@ static bl_status replay_graph(bl_graph *graph, bl_stream *stream) {
   bl_lock(&bl_objects_lock);
   const bl_status status = append_replay(graph, stream->queue, &self->steps[0].task);
   bl_unlock(&bl_objects_lock);
-  if (status != BL_OK) destroy_last_step(&self->steps[0].task);
+  if (status != BL_OK) destroy_replay(self);
   return status;
 }
 
-static bl_status acquire_finished(const void *handle, bl_graph **out_graph) {
-  bl_graph *graph = (bl_graph *)bl_handle_acquire(BL_HANDLE_GRAPH, handle);
-  if (!graph) return bl_handle_refuse(BL_HANDLE_GRAPH, handle, "the graph");
+static bl_status check_captured(const bl_graph *graph) {
   bl_lock(&bl_objects_lock);
   const bool capturing = graph->origin != NULL;
   bl_unlock(&bl_objects_lock);
-  if (capturing) {
-    bl_object_release(&graph->resource.object);
-    return BL_FAIL(BL_CAPTURING, "the graph is still being captured; end the capture first");
-  }
-  *out_graph = graph;
-  return BL_OK;
+  if (!capturing) return BL_OK;
+  return BL_FAIL(BL_CAPTURING, "the graph is still being captured; end the capture first");
 }
 
 bl_status bl_graph_replay(const void *handle, bl_stream *stream) {
-  bl_graph *graph = NULL;
-  BL_TRY(acquire_finished(handle, &graph));
-  const bl_status status = replay_graph(graph, stream);
+  bl_graph *graph = (bl_graph *)bl_handle_acquire(BL_HANDLE_GRAPH, handle);
+  if (!graph) return bl_handle_refuse(BL_HANDLE_GRAPH, handle, "the graph");
+  bl_status status = check_captured(graph);
+  if (status == BL_OK) status = replay_graph(graph, stream);
   bl_object_release(&graph->resource.object);
   return status;
 }
 
 bl_status bl_graph_destroy(const void *handle) {
-  bl_graph *graph = NULL;
-  BL_TRY(acquire_finished(handle, &graph));
+  bl_graph *graph = (bl_graph *)bl_handle_acquire(BL_HANDLE_GRAPH, handle);
+  if (!graph) return bl_handle_refuse(BL_HANDLE_GRAPH, handle, "the graph");
+  const bl_status status = check_captured(graph);
   bl_object_release(&graph->resource.object);
-  return bl_resource_destroy(BL_HANDLE_GRAPH, handle, "the graph");
+  return status == BL_OK ? bl_resource_destroy(BL_HANDLE_GRAPH, handle, "the graph") : status;
 }

@@ -6,12 +6,18 @@
 
 #include "fixture.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the sanitizer chooses the name.
-// ThreadSanitizer otherwise ends a child that starts a thread.
-__attribute__((visibility("default"))) const char *__tsan_default_options(void) {
-  return "die_after_fork=0";
+#if defined(__has_feature)
+#define HAS_FEATURE(name) __has_feature(name)
+#else
+#define HAS_FEATURE(name) 0
+#endif
+
+// ThreadSanitizer ends a child that starts a thread, if its parent had several.
+static void skip_under_thread_sanitizer(void) {
+#if defined(__SANITIZE_THREAD__) || HAS_FEATURE(thread_sanitizer)
+  skip();
+#endif
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 static void assert_in_child(bool (*check)(void)) {
   int status = -1;
@@ -71,6 +77,7 @@ static bool finish_inherited_work(void) {
 }
 
 TEST(parent_and_child_each_finish_the_queued_work) {
+  skip_under_thread_sanitizer();
   aclrtEvent event = NULL;
   first_bytes = device_bytes(8, 0);
   second_bytes = device_bytes(8, 0);
@@ -101,6 +108,7 @@ static void *synchronise_until_stopped(void *unused) {
 static bool exercise_once(void) { return exercise(2 * MIB, 1); }
 
 TEST(a_child_works_whatever_other_threads_were_doing) {
+  skip_under_thread_sanitizer();
   pthread_t busy;
   first_bytes = device_bytes(MIB, 0);
   assert_int_equal(pthread_create(&busy, NULL, synchronise_until_stopped, NULL), 0);
