@@ -1,0 +1,256 @@
+"""One call of an operator: arguments laid out in memory, and what the call must leave there."""
+
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from support.acl import contiguous_strides
+from support.dtypes import DType
+
+from .arguments import Out, Scalar, Tensor
+from .draw import Discard, Draw
+from .expected import Expected, mismatches, same_bits
+from .memory import View, draw_overlap, draw_view, make_room
+from .semantics import convert
+from .table import find_entry
+
+
+@dataclass
+class Output:
+    position: int  # among the arguments
+    out: Out
+    expected: Expected
+
+
+@dataclass
+class Outcome:
+    buffers: list
+    shapes: list  # of the outputs' descriptors
+
+
+@dataclass
+class Case:
+    operator: str
+    arguments: list = field(default_factory=list)  # with a View for each Tensor and Out
+    buffers: list = field(default_factory=list)  # before the call
+    outputs: list = field(default_factory=list)
+
+    def place(self, view, values=None):
+        make_room(self.buffers, view)
+        if values is not None:
+            view.write(self.buffers, values)
+        return view
+
+    def with_argument(self, position, argument):
+        """A copy with one argument changed, for calls that must fail."""
+        arguments = [*self.arguments[:position], argument, *self.arguments[position + 1 :]]
+        return replace(self, arguments=arguments, buffers=list(self.buffers))
+
+    def fresh_view(self, dtype, shape):
+        return self.place(View(len(self.buffers), dtype, shape, contiguous_strides(shape), 0))
+
+    def describe(self, parameters):
+        pairs = zip(parameters, self.arguments, strict=True)
+        lines = [f"  {parameter.name} = {argument}" for parameter, argument in pairs]
+        return "\n".join([f"aclnn{self.operator}", *lines])
+
+
+def is_in_place(operator):
+    return operator.startswith("Inplace")
+
+
+def _tensors(arguments):
+    for argument in arguments:
+        if isinstance(argument, Tensor):
+            yield argument
+        elif isinstance(argument, list):
+            yield from argument
+
+
+def _place_inputs(case, draw, tensors, fixed):
+    """Returns the view of each tensor, and updates the values of those that overlap."""
+    views = {}
+    for tensor in tensors:
+        dtype, shape = tensor.dtype, tensor.shape
+        twins = [views[t] for t in views if t.arbitrary and t.dtype is dtype]
+        if tensor in fixed:
+            view = replace(fixed[tensor], buffer=len(case.buffers))
+        elif tensor.arbitrary and twins and draw.chance(0.15):
+            view = draw_overlap(draw, draw.choice(twins), dtype, shape)
+        else:
+            written = draw.in_place and not views
+            steps = enumerate(tensor.values.strides)
+            repeated = [a for a, step in steps if not step and shape[a] > 1 and not written]
+            view = draw_view(draw, len(case.buffers), dtype, shape, repeated)
+        views[tensor] = case.place(view, tensor.values)
+    if len(case.buffers) < len(views):
+        for tensor, view in views.items():
+            tensor.values = view.read(case.buffers)
+    return views
+
+
+def _place_output(case, draw, out, shape, inputs):
+    """At most one output lies over each input, so that outputs never overlap each other."""
+    if inputs and draw.chance(0.2):
+        victim = draw.choice(inputs)
+        inputs[:] = [view for view in inputs if view.buffer != victim.buffer]
+        return case.place(draw_overlap(draw, victim, out.dtype, shape))
+    return case.place(draw_view(draw, len(case.buffers), out.dtype, shape))
+
+
+def build_case(operator, arguments, draw=None, layouts=None, answers=None):
+    """Lays out the arguments of the out-of-place form, and asks the oracle.
+
+    With no `draw`, views are contiguous. `layouts` fixes the View of some Tensors and Outs, and
+    `answers` stands in for the oracle.
+    """
+    draw = draw or Draw(0, "plain", is_in_place(operator))
+    layouts = layouts or {}
+    case = Case(operator)
+    views = _place_inputs(case, draw, list(_tensors(arguments)), layouts)
+    outs = [argument for argument in arguments if isinstance(argument, Out)]
+    if draw.in_place:
+        outs[0].dtype = arguments[0].dtype
+    answers = answers or find_entry(operator).oracle(*arguments)
+    answers = dict(zip(outs, answers if isinstance(answers, tuple) else (answers,), strict=True))
+
+    inputs = list(views.values())
+    for argument in arguments:
+        if isinstance(argument, Out):
+            expected = answers[argument]
+            if draw.in_place and argument is outs[0]:
+                if expected.dtype.category > argument.dtype.category:
+                    raise Discard
+                case.outputs.append(Output(0, argument, expected))
+                continue
+            case.outputs.append(Output(len(case.arguments), argument, expected))
+            shape = expected.values.shape if argument.shape is None else argument.shape
+            if argument in layouts:
+                view = case.place(replace(layouts[argument], buffer=len(case.buffers)))
+            else:
+                view = _place_output(case, draw, argument, shape, inputs)
+            case.arguments.append(view)
+        elif isinstance(argument, list):
+            case.arguments.append([views[tensor] for tensor in argument])
+        else:
+            case.arguments.append(views[argument] if isinstance(argument, Tensor) else argument)
+    return case
+
+
+def draw_case(operator, seed, size="any"):
+    draw = Draw(f"{operator} {seed}", size, is_in_place(operator))
+    for _ in range(1000):
+        try:
+            return build_case(operator, find_entry(operator).draw(draw), draw)
+        except Discard:
+            continue
+    raise AssertionError(f"the entry of {operator} discards every case")
+
+
+def _marshal(acl, argument, addresses):
+    if isinstance(argument, View):
+        # Empty tensors often have no memory, since aclrtMalloc refuses a size of 0.
+        address = addresses[argument.buffer] if argument.end else None
+        return acl.tensor(
+            address, argument.dtype, argument.shape, argument.strides, argument.offset
+        )
+    if isinstance(argument, Scalar):
+        return acl.scalar(argument.values, argument.dtype)
+    if isinstance(argument, tuple):
+        return acl.int_array(argument)
+    if isinstance(argument, list):
+        return acl.tensor_list([_marshal(acl, view, addresses) for view in argument])
+    return argument.code if isinstance(argument, DType) else argument
+
+
+@contextmanager
+def on_device(acl, case):
+    """Yields the arguments as C takes them, and a function that reads the buffers back."""
+    with ExitStack() as stack:
+        addresses = []
+        for buffer in case.buffers:
+            addresses.append(acl.malloc(len(buffer)))
+            stack.callback(acl.free, addresses[-1])
+            acl.upload(addresses[-1], buffer)
+        arguments = []
+        for argument in case.arguments:
+            arguments.append(_marshal(acl, argument, addresses))
+            if isinstance(argument, View | Scalar | tuple | list):
+                stack.callback(acl.destroy, arguments[-1])
+        sizes = [len(buffer) for buffer in case.buffers]
+        yield arguments, lambda: list(map(acl.download, addresses, sizes))
+
+
+def run_case(acl, case):
+    with on_device(acl, case) as (arguments, download):
+        acl.launch(case.operator, *arguments)
+        acl.synchronize()
+        shapes = [acl.view_shape(arguments[output.position]) for output in case.outputs]
+        return Outcome(download(), shapes)
+
+
+def _result(case, output, outcome):
+    """The output's values, in the shape of the oracle's answer."""
+    values = case.arguments[output.position].read(outcome.buffers)
+    shape = output.expected.values.shape
+    return (values[: shape[0]] if output.out.shrinks else values).reshape(shape)
+
+
+def _describe_elements(case, output, got, wrong):
+    expected = output.expected
+    want = convert(convert(expected.values, expected.dtype), output.out.dtype)
+    pure_outputs = [other.position for other in case.outputs if other.position]
+    lines = [f"argument {output.position}: {wrong.sum()} of {wrong.size} elements are wrong"]
+    for index in map(tuple, np.argwhere(wrong)[:4].tolist()):
+        line = f"  at {list(index)}: got {got[index]!s}, want {want[index]!s}"
+        if expected.tolerance is not None:
+            tolerance = np.broadcast_to(expected.tolerance, got.shape)[index]
+            line += f" ({float(expected.values[index])!r} +- {tolerance:.3g})"
+        for position, view in enumerate(case.arguments):
+            if isinstance(view, View) and position not in pure_outputs:
+                line += _describe_input(view.read(case.buffers), position, got.shape, index)
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def _describe_input(values, position, shape, index):
+    try:
+        return f"; argument {position} has {np.broadcast_to(values, shape)[index]!s}"
+    except ValueError:  # the operator is not element-wise
+        return ""
+
+
+def find_fault(case, outcome):
+    """Says what is wrong with an outcome, or returns None."""
+    untouched = [buffer.copy() for buffer in case.buffers]
+    for output, shape in zip(case.outputs, outcome.shapes, strict=True):
+        view = case.arguments[output.position]
+        want_shape = output.expected.values.shape if output.out.shrinks else view.shape
+        if shape != want_shape:
+            return f"argument {output.position} has shape {shape} afterwards, not {want_shape}"
+        got = _result(case, output, outcome)
+        wrong = np.asarray(mismatches(got, view.dtype, output.expected))
+        if wrong.any():
+            return _describe_elements(case, output, got, wrong)
+        view.within(untouched)[...] = view.within(outcome.buffers)
+    for index, (want, got) in enumerate(zip(untouched, outcome.buffers, strict=True)):
+        if not np.array_equal(want, got):
+            changed = np.flatnonzero(want != got)
+            return (
+                f"{len(changed)} bytes outside the outputs changed: buffer {index}, {changed[:8]}"
+            )
+    return None
+
+
+def identical(first, second):
+    pairs = zip(first.buffers, second.buffers, strict=True)
+    return first.shapes == second.shapes and all(np.array_equal(a, b) for a, b in pairs)
+
+
+def exact_outputs_agree(case, first, second):
+    """Even where the oracle leaves a choice, such as the sign of a zero."""
+    return all(
+        same_bits(_result(case, output, first), _result(case, output, second)).all()
+        for output in case.outputs
+        if output.expected.tolerance is None
+    )

@@ -1,0 +1,39 @@
+"""Every operator against its oracle, on seeded random cases."""
+
+import os
+
+import pytest
+
+from .case import draw_case
+from .table import ENTRIES, find_entry, forms
+
+SEED = int(os.environ.get("BELAY_CONFORMANCE_SEED") or 0)
+CASES = int(os.environ.get("BELAY_CONFORMANCE_CASES") or 40)
+ONLY_CASE = os.environ.get("BELAY_CONFORMANCE_CASE")
+BATCH = 40  # cases held in memory at once; the last of each batch is large
+
+
+def test_every_declared_operator_has_an_entry(acl):
+    assert [name for name in acl.signatures if find_entry(name) is None] == []
+
+
+def test_every_entry_is_declared(acl):
+    assert [name for name in ENTRIES if name not in acl.signatures] == []
+
+
+@pytest.mark.parametrize("name", ENTRIES)
+def test_operator(machine, request, name):
+    operators = forms(name, machine.acl.signatures)
+    assert operators
+    numbers = [int(ONLY_CASE)] if ONLY_CASE else range(CASES * ENTRIES[name].effort)
+    for operator in operators:
+        for start in range(0, len(numbers), BATCH):
+            cases = {}
+            for number in numbers[start : start + BATCH]:
+                rerun = (
+                    f"rerun: BELAY_CONFORMANCE_SEED={SEED} BELAY_CONFORMANCE_CASE={number} "
+                    f"pytest '{request.node.nodeid}'"
+                )
+                size = "large" if number % BATCH == BATCH - 1 else "any"
+                cases[rerun] = draw_case(operator, (SEED, number), size)
+            machine.check(cases)
