@@ -221,9 +221,14 @@ function(belay_generate_operators out_sources)
       belay_generate_row(${family} "${row}")
     endforeach()
     get_property(code GLOBAL PROPERTY belay_source_${family})
+    set(includes "")
+    if(EXISTS ${PROJECT_SOURCE_DIR}/src/ops/${family}.h)
+      set(includes "#include \"ops/${family}.h\"")
+    endif()
     belay_write_if_changed(${generated}/${family}.c "// Generated from ${family}.table.
 #include \"api/aclnn/call.h\"
-#include \"ops/operators.h\"
+#include \"ops/elementwise.h\"
+${includes}
 #pragma GCC diagnostic ignored \"-Wunused-parameter\"
 #pragma GCC diagnostic ignored \"-Wunused-variable\"
 ${code}")

@@ -10,13 +10,14 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/spin.h"
 
 // Long enough to bridge the gap between two operators, short beside a scheduler's time slice.
-enum { SPIN_NS = 100000, SCRATCH_ALIGNMENT = 4096 };
+enum { SPIN_NS = 100000 };
 
 // Each thread starts on its own share, so that consecutive jobs find their data in that core's
 // cache, and then helps with the others'.
@@ -60,12 +61,14 @@ __attribute__((constructor)) static void prepare(void) {
 static void *thread_scratch(void) {
   void *scratch = pthread_getspecific(scratch_key);
   if (scratch) return scratch;
-  scratch = aligned_alloc(SCRATCH_ALIGNMENT, BL_SCRATCH_SIZE);
+  scratch = aligned_alloc(BL_SCRATCH_SIZE, BL_SCRATCH_SIZE);
   if (!scratch) return NULL;
   if (pthread_setspecific(scratch_key, scratch) != 0) {
     free(scratch);
     return NULL;
   }
+  // As one huge page it spreads evenly over the cache's sets.
+  madvise(scratch, BL_SCRATCH_SIZE, MADV_HUGEPAGE);
   // Kernels compute on the padding after their data, which memory checkers would report.
   return memset(scratch, 0, BL_SCRATCH_SIZE);
 }
@@ -106,13 +109,13 @@ static void *worker_main(void *argument) {
   const int own_share = (int)(intptr_t)argument;
   pthread_setname_np(pthread_self(), "belay-compute");
   void *scratch = thread_scratch();
-  for (unsigned seen = 0; scratch;) {
+  if (!scratch) return NULL;
+  for (unsigned seen = 0;;) {
     seen = await_job_after(seen);
     if (!join_job()) continue;
     if (own_share < pool.share_count) work(own_share, scratch);
     atomic_fetch_sub_explicit(&pool.gate, WORKER, memory_order_release);
   }
-  return NULL;
 }
 
 // A worker that cannot start is not an error: the other threads do its share.

@@ -8,7 +8,7 @@
 
 #include "base/status.h"
 
-enum { BL_MAX_THREADS = 1024, BL_SCRATCH_SIZE = 1 << 20 };
+enum { BL_MAX_THREADS = 1024, BL_SCRATCH_SIZE = 2 << 20 };
 
 // Does item `index` of a job. `scratch` is BL_SCRATCH_SIZE bytes, aligned to a page, that belong
 // to the thread for this call and hold whatever its previous call left.

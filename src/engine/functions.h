@@ -36,7 +36,12 @@ static inline T m_divide_floor(T x, T y) {
 
 static inline T m_silu(T x) { return x / (K(1) + m_exp(-x)); }
 
-static inline T m_gelu(T x) { return K(0.5) * x * (K(1) + m_erf(x * K(0.70710678118654752))); }
+// A back end may have a quicker one, and then defines the name as a macro.
+#ifndef m_normal_cdf
+static inline T m_normal_cdf(T x) { return K(0.5) * (K(1) + m_erf(x * K(0.70710678118654752))); }
+#endif
+
+static inline T m_gelu(T x) { return x * m_normal_cdf(x); }
 
 // (1 + tanh(u)) / 2 is the sigmoid of 2u.
 static inline T m_gelu_tanh(T x) {

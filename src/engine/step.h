@@ -31,6 +31,10 @@ typedef enum __attribute__((packed)) {
   // the step's shape, and out is viewed at index 0 of the indexed axis.
   BL_SCATTER,
 
+  // positions, input: the stable order of the elements along `axes` (one axis), with NaN above
+  // every number and -0 equal to +0. It is ascending for BL_MINIMUM and descending for BL_MAXIMUM.
+  BL_SORT,
+
   // Fusions: optional. Each stands for a composition of the above, and may be in place.
 
   // out, input: softmax along `axes` (one axis), or its logarithm if `expression` says so.

@@ -1,1 +1,3 @@
-target_sources(belay PRIVATE activation.c arguments.c copy.c elementwise.c reduce.c select.c)
+# One file a family, found as the operator tables are.
+file(GLOB families CONFIGURE_DEPENDS *.c)
+target_sources(belay PRIVATE ${families})

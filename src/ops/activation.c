@@ -25,7 +25,8 @@ bl_status bl_op_geglu(bl_plan *plan, const bl_tensor *self, int64_t dim, int64_t
   bl_tensor halves[2];
   BL_TRY(split_in_two(self, dim, halves));
   BL_TRY(bl_op_gelu(plan, &halves[!activate_left], approximate, activated));
-  return bl_op_map(plan, BL_EXPR_MUL, out, BL_INPUTS(activated, &halves[activate_left]));
+  return bl_op_map(plan, approximate ? BL_EXPR_GEGLU_TANH : BL_EXPR_GEGLU, out,
+                   BL_INPUTS(&halves[!activate_left], &halves[activate_left]));
 }
 
 bl_status bl_op_swiglu(bl_plan *plan, const bl_tensor *self, int64_t dim, const bl_tensor *out) {

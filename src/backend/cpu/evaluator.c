@@ -27,6 +27,8 @@ static void map_remainder(const bl_evaluator *evaluator, bl_values inputs[], int
   for (int i = 0; i < evaluator->input_count; i++) {
     if (inputs[i].uniform) continue;
     const int64_t size = evaluator->inputs[i].dense_size;
+    // SLEEF picks its method for a whole vector, so stale padding could change a result.
+    memset(padded + (count * size & -BL_WIDEST_VECTOR), 0, BL_WIDEST_VECTOR);
     inputs[i].data = memcpy(padded, inputs[i].data + done * size, count * size);
     padded += PADDED;
   }

@@ -51,6 +51,17 @@ ALWAYS_INLINE T m_max(T x, T y) { return -m_min(-x, -y); }
 #define m_sqrt NEON_FLOAT(vsqrt)
 #endif
 
+// x * y + z, fused where the instruction set can. Only for what need not give the same bits on all.
+ALWAYS_INLINE T multiply_add(T x, T y, T z) {
+#if VECTOR_BYTES > 16
+  return X86_FLOAT(fmadd)(x, y, z);
+#elif defined(__aarch64__)
+  return NEON_FLOAT(vfma)(z, x, y);
+#else
+  return x * y + z;
+#endif
+}
+
 #if VECTOR_BYTES == 64
 #define ROUND(x, name, direction) X86_FLOAT(roundscale)(x, (direction) | _MM_FROUND_NO_EXC)
 #elif VECTOR_BYTES == 32
@@ -65,6 +76,7 @@ ALWAYS_INLINE T m_trunc(T x) { return ROUND(x, trunc, _MM_FROUND_TO_ZERO); }
 
 #define m_exp2 SLEEF(exp2, u10)
 #define m_expm1 SLEEF(expm1, u10)
+#define m_log SLEEF(log, u35)
 #define m_log2 SLEEF(log2, u10)
 #define m_log10 SLEEF(log10, u10)
 #define m_pow SLEEF(pow, u10)
@@ -82,7 +94,7 @@ ALWAYS_INLINE T m_trunc(T x) { return ROUND(x, trunc, _MM_FROUND_TO_ZERO); }
 #include "backend/cpu/kernels/single_maths.h"
 #else
 #define m_exp SLEEF(exp, u10)
-#define m_log SLEEF(log, u35)
+#define exp_of_negative m_exp
 #define m_tanh SLEEF(tanh, u10)
 #define m_erf SLEEF(erf, u10)
 #endif

@@ -14,14 +14,14 @@ ALWAYS_INLINE T sum_exponentials(element *out, const element *row, int64_t count
   for (int64_t begin = 0; begin < whole; begin += SOFTMAX_BLOCK) {
     T sum = K(0);
     for (int64_t i = begin; i < BL_MIN(whole, begin + SOFTMAX_BLOCK); i += LANES) {
-      const T term = m_exp(load(row + i) - top);
+      const T term = exp_of_negative(load(row + i) - top);
       if (out) store(out + i, term);
       sum += term;
     }
     total += sum;
   }
   if (whole < count) {
-    const T term = m_exp(load_some(row + whole, count - whole, K(-INFINITY)) - top);
+    const T term = exp_of_negative(load_some(row + whole, count - whole, K(-INFINITY)) - top);
     if (out) store_some(out + whole, count - whole, term);
     total += term;
   }
