@@ -34,7 +34,9 @@ class Machine:
         if fault := find_fault(case, outcome):
             return fault
         if settings["isa"] == self.isas[-1]:
-            return "the bits depend on the number of threads"
+            return (
+                "the bits differ from those of the first run, which had another number of threads"
+            )
         if not exact_outputs_agree(case, first, outcome):
             return f"the bits differ from those on {self.isas[-1]}"
         return None

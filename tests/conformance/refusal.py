@@ -22,6 +22,16 @@ def _unchanged(case, buffers, may_write=()):
     return all(map(np.array_equal, case.buffers, buffers))
 
 
+def expect_success_or_refusal(acl, case):
+    """For a call with no oracle: it may write its outputs and nothing else."""
+    call = case.describe(acl.signatures[case.operator])
+    with on_device(acl, case) as (arguments, download):
+        error = _error_of(acl.launch, case.operator, *arguments) or _error_of(acl.synchronize)
+        assert not error or error.code == INVALID_PARAMETER, f"{error}\n{call}"
+        outputs = [] if error else [case.arguments[output.position] for output in case.outputs]
+        assert _unchanged(case, download(), outputs), call
+
+
 def expect_refusal(acl, case, names, code=INVALID_PARAMETER, spoil=None):
     """Phase one must return `code`, with a message that has one of `names` as a word.
 

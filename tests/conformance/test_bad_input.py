@@ -7,12 +7,13 @@ from operator import setitem
 
 import pytest
 from support.acl import NULL_POINTER
-from support.dtypes import ACL_STRING, F32, I32, Category
+from support.dtypes import ACL_STRING, EVERY_DTYPE, F32, I32, Category, DType
 
+from .arguments import Scalar, scalar
 from .case import draw_case, find_fault, is_in_place, on_device, run_case
-from .draw import MAX_RANK
+from .draw import MAX_RANK, Draw
 from .memory import MARGIN, View
-from .refusal import expect_fault, expect_refusal
+from .refusal import expect_fault, expect_refusal, expect_success_or_refusal
 from .table import ENTRIES, find_entry, forms
 
 STRING = replace(F32, name="string", code=ACL_STRING)
@@ -147,6 +148,29 @@ def test_phase_one_refuses(acl, name):
             # So it was the spoiling that was refused, and the refusals did no harm.
             fault = find_fault(case, run_case(acl, case))
             assert not fault
+
+
+def _retyped(case, dtypes):
+    """All tensors hold zeros, which are valid indices and masks."""
+    retyped = replace(case, arguments=[], buffers=[])
+    for argument, dtype in zip(case.arguments, dtypes, strict=True):
+        if isinstance(argument, View):
+            argument = retyped.place(retyped.fresh_view(dtype, argument.shape), 0)
+        elif isinstance(argument, Scalar):
+            argument = scalar(dtype, 1)
+        retyped.arguments.append(dtype if isinstance(argument, DType) else argument)
+    return retyped
+
+
+@pytest.mark.parametrize("name", ENTRIES)
+def test_any_dtypes_run_or_are_refused(acl, name):
+    draw = Draw(name)
+    with acl.session():
+        for case in _valid_cases(acl, name):
+            count = len(case.arguments)
+            for dtype in EVERY_DTYPE:
+                for dtypes in ([dtype] * count, draw.choices(EVERY_DTYPE, k=count)):
+                    expect_success_or_refusal(acl, _retyped(case, dtypes))
 
 
 @pytest.mark.parametrize("name", ENTRIES)

@@ -10,13 +10,14 @@ from torch.nn import functional
 from ..arguments import Out
 from ..draw import Discard
 from ..expected import Expected, ulps
-from ..semantics import load
+from ..semantics import load, promote
 from .elementwise import elementwise, evaluate, formula, one_of
 from .entry import Entry
 from .reduce import SUM_ULPS
 from .select import clamp
 
 SOFTMAX_ULPS = SUM_ULPS  # the error of its denominator dominates
+SOFTMAX_FLUSH = -87  # in float32, a term below exp(-87) may become 0
 
 
 def _erf_gelu(x):
@@ -62,6 +63,10 @@ def _relu(x):
     return Expected(np.maximum(x, 0), signed_zeros=False)
 
 
+def _activation(function, *parameters):
+    return elementwise("t", REALS, function, *parameters, floating=True)
+
+
 def _own_type(draw, result):
     return draw.scalar_like(result)
 
@@ -78,17 +83,20 @@ def _hardtanh(x, low, high):
 
 
 def _draw_prelu(draw):
-    x = draw.tensor(draw.dtype(FLOATS), draw.shape())
+    dtype, weight_dtype = draw.dtypes(FLOATS, 2)
+    x = draw.tensor(dtype, draw.shape())
     channels = x.shape[1] if len(x.shape) > 1 and not draw.chance(0.3) else 1
     shape = (channels,)
     if len(x.shape) > 1 and draw.chance(0.5):
         shape = (1, channels) + (1,) * (len(x.shape) - 2)
-    return [x, draw.tensor(x.dtype, shape), Out(x.dtype)]
+    weight = draw.tensor(weight_dtype, shape)
+    return [x, weight, draw.out(promote(x, weight))]
 
 
 def _prelu(x, weight, _out):
     shape = (weight.values.size,) + (1,) * (len(x.shape) - 2) if len(x.shape) > 1 else ()
-    return evaluate(_leaky, (x, replace(weight, values=weight.values.reshape(shape))), x.dtype)
+    slopes = replace(weight, values=weight.values.reshape(shape))
+    return evaluate(_leaky, (x, slopes), promote(x, weight))
 
 
 def _draw_halves(draw):
@@ -103,14 +111,16 @@ def _gate(activation, activated, other, dtype):
     gate = replace(activation(activated), dtype=dtype)
     want = gate.values * other
     tolerance = np.nan_to_num(gate.tolerance * np.abs(other)) + ulps(2, want, other.dtype)
-    # An infinite `other` tells a gate that underflowed from one that did not.
-    alternative = gate.alternative * other
+    # Times infinity, a gate that may have vanished gives either infinity or NaN.
+    either = np.isinf(other) & (np.abs(gate.values) <= gate.tolerance)
+    want = np.where(either, np.sign(activated) * other, want)
+    alternative = np.where(either, np.nan, gate.alternative * other)
     return Expected(want, dtype, tolerance, alternative, signed_zeros=False), gate
 
 
 def _draw_swiglu(draw):
     x, axis = _draw_halves(draw)
-    return [x, axis, Out(x.dtype)]
+    return [x, axis, draw.out(x.dtype)]
 
 
 def _swiglu(x, axis, _out):
@@ -128,11 +138,12 @@ def _geglu(x, axis, approximate, activate_left, _out, _out_gelu):
 
 
 def _draw_softmax(draw):
+    """The result rounds straight to out's type, as with PyTorch's half_to_float."""
     x = draw.tensor(draw.dtype(FLOATS), draw.shape(), tame=True)
     if draw.chance(0.2):  # as under an attention mask
         hidden = draw.numpy.random(x.shape) < 0.4
         x.values = np.where(hidden, x.dtype.carrier.type(-np.inf), x.values)
-    return [x, draw.axis(x.shape), Out(x.dtype)]
+    return [x, draw.axis(x.shape), draw.out(x.dtype)]
 
 
 def _softmax_terms(values, axis):
@@ -145,45 +156,48 @@ def _softmax_terms(values, axis):
     return shifted, rows.sum(-1, keepdims=True).swapaxes(axis, -1)
 
 
-def _softmax(x, axis, _out):
+def _softmax(x, axis, out):
     values = load(x, x.dtype)
     shifted, total = _softmax_terms(values, axis)
     want = np.exp(shifted) / total
     count = SOFTMAX_ULPS + np.minimum(-shifted, 1000)  # exp magnifies the rounding of x - max
-    return Expected(want, x.dtype, ulps(count, want, values.dtype))
+    tolerance = ulps(count, want, values.dtype)
+    if values.dtype == np.float32:
+        tolerance = np.where(shifted < SOFTMAX_FLUSH, np.maximum(tolerance, want), tolerance)
+    return Expected(want, out.dtype, tolerance)
 
 
-def _log_softmax(x, axis, _out):
+def _log_softmax(x, axis, out):
     values = load(x, x.dtype)
     shifted, total = _softmax_terms(values, axis)
     want = shifted - np.log(total)
     tolerance = ulps(SOFTMAX_ULPS, 1.0, values.dtype) + ulps(2, want, values.dtype)
-    return Expected(want, x.dtype, tolerance, signed_zeros=False)
+    return Expected(want, out.dtype, tolerance, signed_zeros=False)
 
 
 # Powers of two: the exponential would magnify the rounding of any other product with x.
 _BETA = one_of(1, 1, 2, 0.5)
 
 ENTRIES = {
-    "Celu": elementwise("t", FLOATS, formula(_celu, 4), one_of(1, 2, 0.3, 1.7)),
-    "Elu": elementwise(
-        "t", FLOATS, formula(_elu, 4), one_of(1, 1.6733, -2), one_of(1, 1.0507), one_of(1, 2, 0.7)
+    "Celu": _activation(formula(_celu, 4), one_of(1, 2, 0.3, 1.7)),
+    "Elu": _activation(
+        formula(_elu, 4), one_of(1, 1.6733, -2), one_of(1, 1.0507), one_of(1, 2, 0.7)
     ),
-    "Gelu": elementwise("t", FLOATS, GELUS[0]),
+    "Gelu": _activation(GELUS[0]),
     "GeluV2": replace(
-        elementwise("t", FLOATS, lambda x, form: GELUS[form](x), lambda draw, _: draw.randrange(2)),
+        _activation(lambda x, form: GELUS[form](x), lambda draw, _: draw.randrange(2)),
         effort=2,
     ),
-    "Hardsigmoid": elementwise("t", FLOATS, formula(functional.hardsigmoid, 2)),
-    "Hardswish": elementwise("t", FLOATS, formula(lambda x: x * functional.hardsigmoid(x), 3)),
+    "Hardsigmoid": _activation(formula(functional.hardsigmoid, 2)),
+    "Hardswish": _activation(formula(lambda x: x * functional.hardsigmoid(x), 3)),
     "Hardtanh": elementwise("t", NUMBERS, _hardtanh, _hardtanh_bound, _hardtanh_bound),
-    "LeakyRelu": elementwise("t", FLOATS, _leaky, one_of(0.01, 0.2, 0, -1, 3)),
-    "Mish": elementwise("t", FLOATS, formula(functional.mish, 6, _denormal_terms)),
+    "LeakyRelu": _activation(_leaky, one_of(0.01, 0.2, 0, -1, 3)),
+    "Mish": _activation(formula(functional.mish, 6, _denormal_terms)),
     "Prelu": Entry(_draw_prelu, _prelu),
     "Relu": elementwise("t", NUMBERS, _relu),
-    "Sigmoid": elementwise("t", REALS, formula(torch.sigmoid, 3), floating=True),
-    "Silu": elementwise("t", FLOATS, SILU),
-    "Softplus": elementwise("t", FLOATS, formula(_softplus, 4), _BETA, one_of(20, 20, 1)),
+    "Sigmoid": _activation(formula(torch.sigmoid, 3)),
+    "Silu": _activation(SILU),
+    "Softplus": _activation(formula(_softplus, 4), _BETA, one_of(20, 20, 1)),
     "Threshold": elementwise(
         "t", NUMBERS, lambda x, limit, value: np.where(x <= limit, value, x), _own_type, _own_type
     ),

@@ -7,7 +7,7 @@ from support.dtypes import BOOL, FLOATS, INTEGERS, NUMBERS, REALS, Category
 from ..arguments import Scalar
 from ..expected import Expected, ulps
 from ..semantics import in_torch, promote
-from .elementwise import elementwise, one_of, widen
+from .elementwise import elementwise, widen
 from .entry import Entry
 
 BITS = (BOOL, *INTEGERS)
@@ -115,9 +115,11 @@ ENTRIES = {
     "RemainderTensorScalar": elementwise("ts", NUMBERS, _remainder),
     "RemainderScalarTensor": elementwise("st", NUMBERS, _remainder),
     "Addcmul": elementwise("ttt", NUMBERS, lambda x, a, b, value: x + value * a * b, _alpha),
-    "Addcdiv": elementwise("ttt", FLOATS, lambda x, a, b, value: x + value * a / b, _alpha),
-    "Lerp": elementwise("ttt", FLOATS, _lerp),
-    "Lerps": elementwise("tt", FLOATS, _lerp, one_of(0, 1, 0.5, 0.3, 0.9, -0.7, 2)),
+    "Addcdiv": elementwise(
+        "ttt", NUMBERS, lambda x, a, b, value: x + value * a / b, _alpha, floating=True
+    ),
+    "Lerp": elementwise("ttt", NUMBERS, _lerp, floating=True),
+    "Lerps": elementwise("tts", NUMBERS, _lerp, floating=True),
     "PowTensorTensor": elementwise("tt", NUMBERS, _power),
     "PowTensorScalar": _power_tensor_scalar(),
     "PowScalarTensor": elementwise("st", NUMBERS, _power, valid=_scalars_fit),

@@ -41,7 +41,8 @@ def _draw_fill_scalar(draw):
 
 def _draw_fill_tensor(draw):
     x = _any_tensor(draw)
-    return [x, draw.tensor(x.dtype, ()), Out(x.dtype)]
+    dtype = draw.dtype(EVERY_DTYPE) if draw.chance(0.3) else x.dtype
+    return [x, draw.tensor(dtype, ()), Out(x.dtype)]
 
 
 def _constant(value):

@@ -2,9 +2,15 @@
 
 import numpy as np
 import torch
-from support.dtypes import FLOATS, NUMBERS, REALS
+from support.dtypes import NUMBERS, REALS
 
 from .elementwise import elementwise, library_function
+
+
+def _in_numpy(function):
+    """PyTorch's sinh and cosh overflow as early as its exp."""
+    return lambda x: torch.from_numpy(np.asarray(function(x.numpy())))
+
 
 # Name -> (PyTorch's function, the bound in ulps). 3.5 is what SLEEF's faster forms promise.
 LIBRARY = {
@@ -15,7 +21,7 @@ LIBRARY = {
     "Atan": (torch.atan, 3.5),
     "Atanh": (torch.atanh, 1.5),
     "Cos": (torch.cos, 3.5),
-    "Cosh": (torch.cosh, 2),
+    "Cosh": (_in_numpy(np.cosh), 2),
     "Erf": (torch.erf, 2),
     "Erfc": (torch.erfc, 2),
     "Erfinv": (torch.erfinv, 2),
@@ -28,14 +34,14 @@ LIBRARY = {
     "Log2": (torch.log2, 1),
     "Rsqrt": (torch.rsqrt, 1.5),
     "Sin": (torch.sin, 3.5),
-    "Sinh": (torch.sinh, 2),
+    "Sinh": (_in_numpy(np.sinh), 2),
     "Tan": (torch.tan, 3.5),
     "Tanh": (torch.tanh, 1.5),
 }
 
 
 def _rounding(function):
-    return elementwise("t", NUMBERS, lambda x: function(x) if x.dtype.kind == "f" else x)
+    return elementwise("t", REALS, lambda x: function(x) if x.dtype.kind == "f" else x)
 
 
 def _sign(x):
@@ -49,11 +55,11 @@ ENTRIES = {
         name: elementwise("t", REALS, library_function(*row), floating=True)
         for name, row in LIBRARY.items()
     },
-    "Abs": elementwise("t", NUMBERS, np.abs),
+    "Abs": elementwise("t", REALS, np.abs),
     "Atan2": elementwise("tt", REALS, library_function(torch.atan2, 3.5), floating=True),
     "Ceil": _rounding(np.ceil),
     "Floor": _rounding(np.floor),
-    "Frac": elementwise("t", FLOATS, lambda x: x - np.trunc(x)),
+    "Frac": elementwise("t", NUMBERS, lambda x: x - np.trunc(x)),
     "Neg": elementwise("t", NUMBERS, np.negative),
     "Reciprocal": elementwise("t", REALS, np.reciprocal, floating=True),
     "Round": _rounding(np.rint),

@@ -15,7 +15,6 @@ from support.dtypes import (
     INTEGERS,
     NUMBERS,
     REALS,
-    U8,
     Category,
 )
 
@@ -77,7 +76,7 @@ def _accumulator(draw, source, allowed):
 
 
 def _summands(draw, allowed):
-    x = draw.tensor(draw.dtype(REALS if allowed is NUMBERS else allowed), draw.shape(), tame=True)
+    x = draw.tensor(draw.dtype(REALS), draw.shape(), tame=True)
     return x, _accumulator(draw, x.dtype, allowed)
 
 
@@ -165,7 +164,7 @@ def _extreme(x, axes, largest):
 def _extreme_of_all(largest):
     def draw_arguments(draw):
         x = _contenders(draw)
-        return [x, Out(x.dtype)]
+        return [x, draw.out(x.dtype)]
 
     return Entry(draw_arguments, lambda x, _: _extreme(x, None, largest), effort=EFFORT)
 
@@ -173,7 +172,7 @@ def _extreme_of_all(largest):
 def _extreme_over_axes(largest):
     def draw_arguments(draw):
         x = _contenders(draw)
-        where, outs = _over(draw, x, draw.axes, x.dtype)
+        where, outs = _over(draw, x, draw.axes, draw.out(x.dtype).dtype)
         return [x, *where, *outs]
 
     return Entry(draw_arguments, lambda x, axes, *_: _extreme(x, axes, largest), (1,), EFFORT)
@@ -182,7 +181,7 @@ def _extreme_over_axes(largest):
 def _first_extreme(find, with_values):
     def draw_arguments(draw):
         x = _contenders(draw)
-        dtypes = [x.dtype] * with_values + [draw.choice((I64, I32))]
+        dtypes = [draw.out(x.dtype).dtype] * with_values + [draw.choice((I64, I32))]
         where, outs = _over(draw, x, draw.axis, *dtypes)
         return [x, *where, *outs]
 
@@ -201,7 +200,7 @@ def _quantifier(function):
         if draw.chance(0.5):  # so that a few elements decide
             rare = draw.numpy.random(x.shape) < 2 / max(x.values.size, 1)
             x = Tensor(x.dtype, convert(rare if function is np.any else ~rare, x.dtype))
-        where, outs = _over(draw, x, draw.axes, U8 if draw.chance(0.2) else BOOL)
+        where, outs = _over(draw, x, draw.axes, draw.out(BOOL).dtype)
         return [x, *where, *outs]
 
     def oracle(x, axes, *_):

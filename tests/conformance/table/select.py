@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from support.dtypes import EVERY_DTYPE, I64, NUMBERS, REALS, Category
+from support.dtypes import EVERY_DTYPE, I64, REALS, Category
 
 from ..arguments import Out, Scalar
 from ..draw import Discard
@@ -43,7 +43,7 @@ def _clamp(kinds, sides):
     """`sides` is "low", "high" or "both"."""
 
     def draw_arguments(draw):
-        x, *bounds = draw_operands(draw, kinds, NUMBERS)
+        x, *bounds = draw_operands(draw, kinds, REALS)
         if sides == "both" and draw.chance(0.3):
             bounds[draw.randrange(2)] = None
         return [x, *bounds, draw.out(promote(x, *bounds))]
