@@ -129,6 +129,14 @@ void bl_scan(bl_plan *plan, int axis, bl_dtype dtype, const bl_tensor *out,
   add_with_expression(plan, step, out, BL_INPUTS(input));
 }
 
+void bl_sort(bl_plan *plan, bl_combiner first, int axis, const bl_tensor *positions,
+             const bl_tensor *input) {
+  if (bl_tensor_count(input) == 0) return;
+  const bl_step step = {
+      .primitive = BL_SORT, .combiner = first, .axes = 1U << axis, .dtype = input->dtype};
+  add_with_expression(plan, step, positions, BL_INPUTS(input));
+}
+
 bl_indexed_axis bl_indexed(const bl_tensor *tensor, int axis, bl_negative_rule negative) {
   return (bl_indexed_axis){tensor->dims[axis], tensor->strides[axis], axis, negative};
 }

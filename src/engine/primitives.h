@@ -40,6 +40,10 @@ void bl_locate(bl_plan *plan, bl_combiner combiner, int axis, const bl_tensor *v
 // `dtype` is BL_F64 or BL_I64.
 void bl_scan(bl_plan *plan, int axis, bl_dtype dtype, const bl_tensor *out, const bl_tensor *input);
 
+// `axis` has at most INT32_MAX elements.
+void bl_sort(bl_plan *plan, bl_combiner first, int axis, const bl_tensor *positions,
+             const bl_tensor *input);
+
 // `axis` of `tensor`, for a gather or scatter.
 bl_indexed_axis bl_indexed(const bl_tensor *tensor, int axis, bl_negative_rule negative);
 

@@ -49,6 +49,7 @@ const bl_compute *bl_cpu_compute(bl_isa isa) {
               [BL_SCAN] = bl_cpu_fold_lines,
               [BL_GATHER] = bl_cpu_gather,
               [BL_SCATTER] = bl_cpu_scatter,
+              [BL_SORT] = bl_cpu_sort,
               [BL_SOFTMAX] = bl_cpu_softmax,
           },
       .fuses = fuses,

@@ -9,6 +9,7 @@ bl_status bl_cpu_reduce(const bl_bound_step *bound);
 bl_status bl_cpu_fold_lines(const bl_bound_step *bound);  // locate and scan
 bl_status bl_cpu_gather(const bl_bound_step *bound);
 bl_status bl_cpu_scatter(const bl_bound_step *bound);
+bl_status bl_cpu_sort(const bl_bound_step *bound);
 
 bool bl_cpu_fuses_softmax(const bl_step *step, const bl_tensor *const operands[]);
 bl_status bl_cpu_softmax(const bl_bound_step *bound);

@@ -1,0 +1,30 @@
+// Operators that read or write the slices of one axis that an index names.
+// An index in a tensor is checked on the device, where a bad one is a fault.
+#ifndef BELAY_OPS_INDEX_H
+#define BELAY_OPS_INDEX_H
+
+#include "ops/arguments.h"
+
+// The axes of `index` take the place of axis `dim`.
+BL_SHARED bl_status bl_op_take(bl_plan *plan, bl_negative_rule negative, const bl_tensor *self,
+                               int64_t dim, const bl_tensor *index, const bl_tensor *out);
+
+// In the next two, `index` has rank 0 or 1, and a negative index is a fault.
+BL_SHARED bl_status bl_op_index_select(bl_plan *plan, const bl_tensor *self, int64_t dim,
+                                       const bl_tensor *index, const bl_tensor *out);
+
+// Where an index repeats, its last slice wins.
+BL_SHARED bl_status bl_op_index_copy(bl_plan *plan, const bl_tensor *self, int64_t dim,
+                                     const bl_tensor *index, const bl_tensor *source);
+
+BL_SHARED bl_status bl_op_index_fill(bl_plan *plan, const bl_tensor *self, int64_t dim,
+                                     const bl_ints *index, const bl_tensor *value);
+
+BL_SHARED bl_status bl_op_embedding(bl_plan *plan, const bl_tensor *weight, const bl_tensor *index,
+                                    const bl_tensor *out);
+
+// Fills `out` with the slices of `source` that `index`, of rank 1, names along `axis`.
+void bl_gather_slices(bl_plan *plan, const bl_tensor *out, const bl_tensor *source, int axis,
+                      const bl_tensor *index);
+
+#endif

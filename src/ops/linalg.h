@@ -1,0 +1,13 @@
+// Linear algebra on batches of matrices, other than products.
+#ifndef BELAY_OPS_LINALG_H
+#define BELAY_OPS_LINALG_H
+
+#include "ops/arguments.h"
+
+// Solves a * x = b, or with a's transpose, reading one triangle of `a`; with `unit_diagonal`, not
+// its diagonal. Batch axes broadcast. `a_copy` has the shape of `a`, before or after that.
+BL_SHARED bl_status bl_op_triangular_solve(bl_plan *plan, const bl_tensor *b, const bl_tensor *a,
+                                           bool upper, bool transpose, bool unit_diagonal,
+                                           const bl_tensor *x, const bl_tensor *a_copy);
+
+#endif
