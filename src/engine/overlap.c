@@ -74,10 +74,10 @@ static bool are_disjoint(const footprint *a, const footprint *b) {
 
 static bool runs_in_place(const bl_step *step, const bl_tensor *out, const bl_tensor *input,
                           char *const bases[]) {
-  const bool allowed =
-      step->primitive == BL_MAP || step->primitive == BL_SCAN || step->primitive >= BL_SOFTMAX;
+  const bool allowed = step->primitive == BL_MAP || step->primitive == BL_SCAN ||
+                       step->primitive == BL_SOFTMAX || step->primitive == BL_NORMALISE;
   const int64_t size = bl_dtype_size(out->dtype);
-  if (!allowed || bl_dtype_size(input->dtype) != size ||
+  if (!allowed || !bl_tensor_broadcasts_to(input, out) || bl_dtype_size(input->dtype) != size ||
       bases[out->buffer] + out->offset * size != bases[input->buffer] + input->offset * size) {
     return false;
   }
@@ -97,7 +97,7 @@ static bool is_written_before(const bl_plan *plan, char *const bases[], const bl
     for (int i = 0; i < writer->output_count; i++) {
       const bl_tensor *out = &bl_plan_operands(plan, writer)[i];
       if (bl_plan_buffers(plan)[out->buffer].role == BL_TEMPORARY) continue;
-      if (writer == reader && runs_in_place(reader, out, input, bases)) continue;
+      if (writer == reader && i == 0 && runs_in_place(reader, out, input, bases)) continue;
       const footprint written = footprint_of(plan, bases, writer, i);
       if (!are_disjoint(&read, &written)) return true;
     }

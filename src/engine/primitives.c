@@ -89,6 +89,18 @@ bl_tensor bl_reshaped(bl_plan *plan, const bl_tensor *tensor, int rank, const in
   return result;
 }
 
+bl_tensor bl_reshaped_output(bl_plan *plan, const bl_tensor *out, int rank, const int64_t *dims) {
+  bl_tensor result = bl_shape(rank, dims);
+  return bl_reshape(out, rank, dims, &result) ? result
+                                              : bl_plan_temporary(plan, out->dtype, &result);
+}
+
+void bl_finish_output(bl_plan *plan, const bl_tensor *out, const bl_tensor *reshaped) {
+  if (reshaped->buffer == out->buffer) return;
+  const bl_tensor source = bl_reshaped(plan, reshaped, out->rank, out->dims);
+  bl_copy(plan, out, &source);
+}
+
 bl_tensor bl_identity(bl_combiner combiner, bl_dtype dtype) {
   if (combiner == BL_MAXIMUM) return bl_lowest(dtype);
   if (combiner == BL_MINIMUM) return bl_highest(dtype);
@@ -164,6 +176,25 @@ void bl_scatter(bl_plan *plan, bl_combiner combiner, bl_indexed_axis indexed, co
                 const bl_tensor *source, const bl_tensor *index) {
   const bl_step step = {.primitive = BL_SCATTER, .combiner = combiner, .indexed = indexed};
   add_indexing(plan, step, out, source, index);
+}
+
+void bl_matmul(bl_plan *plan, const bl_tensor *out, const bl_factors *factors) {
+  if (bl_tensor_count(out) == 0) return;
+  const bl_tensor zero = bl_integer(0), *addend = factors->addend ? factors->addend : &zero;
+  if (bl_tensor_count(factors->a) == 0) {
+    bl_copy(plan, out, addend);
+    return;
+  }
+  const bl_step step = {
+      .primitive = BL_MATMUL,
+      .dtype = factors->a->dtype == BL_F64 || factors->b->dtype == BL_F64 ? BL_F64 : BL_F32,
+      .output_count = 1,
+      .operand_count = 5,
+      .matmul = {factors->group, BL_MAX(factors->depth_axes, 1), BL_MAX(factors->column_axes, 1)},
+  };
+  bl_plan_add_step(
+      plan, &step,
+      BL_INPUTS(out, factors->a, factors->b, factors->scale ? factors->scale : &zero, addend));
 }
 
 bool bl_fuse(bl_plan *plan, const bl_step *step, const bl_tensor *const operands[]) {

@@ -26,6 +26,10 @@ bl_tensor bl_converted(bl_plan *plan, const bl_tensor *tensor, bl_dtype dtype);
 // `tensor` under other dims: a view if its strides allow one, otherwise a copy.
 bl_tensor bl_reshaped(bl_plan *plan, const bl_tensor *tensor, int rank, const int64_t *dims);
 
+// Likewise for writing: a view, or else a temporary. bl_finish_output copies that to `out`.
+bl_tensor bl_reshaped_output(bl_plan *plan, const bl_tensor *out, int rank, const int64_t *dims);
+void bl_finish_output(bl_plan *plan, const bl_tensor *out, const bl_tensor *reshaped);
+
 // The constant that combines with any value of `dtype` to give that value.
 bl_tensor bl_identity(bl_combiner combiner, bl_dtype dtype);
 
@@ -53,6 +57,17 @@ void bl_gather(bl_plan *plan, bl_indexed_axis indexed, const bl_tensor *out,
 // For BL_SUM, the type of `out` must be its own arithmetic type.
 void bl_scatter(bl_plan *plan, bl_combiner combiner, bl_indexed_axis indexed, const bl_tensor *out,
                 const bl_tensor *source, const bl_tensor *index);
+
+// Members that do not apply are left zero.
+typedef struct {
+  const bl_tensor *a, *b, *addend;
+  const bl_tensor *scale;
+  int64_t group;
+  int depth_axes, column_axes;
+} bl_factors;
+
+// Accumulates in float64 if a factor has that type, and otherwise in float32.
+void bl_matmul(bl_plan *plan, const bl_tensor *out, const bl_factors *factors);
 
 // Adds a fusion if the back end takes it. If not, the caller adds the composition.
 bool bl_fuse(bl_plan *plan, const bl_step *step, const bl_tensor *const operands[]);

@@ -34,11 +34,26 @@ typedef enum __attribute__((packed)) {
   // positions, input: the stable order of the elements along `axes` (one axis), with NaN above
   // every number and -0 equal to +0. It is ascending for BL_MINIMUM and descending for BL_MAXIMUM.
   BL_SORT,
+  // out, a, b, scale, addend: out = a (b scale) + addend, over the last two axes, in `dtype`.
+  // The last two are constants, and ignored, if absent. With a scale, b is a matrix of int8 or
+  // int4,
+  // and scale has a row for each `group` of its rows. Otherwise b may be windows over memory of
+  // type
+  // `dtype`, with several axes for its rows and several for its columns.
+  BL_MATMUL,
 
   // Fusions: optional. Each stands for a composition of the above, and may be in place.
 
   // out, input: softmax along `axes` (one axis), or its logarithm if `expression` says so.
   BL_SOFTMAX,
+  // out, means, scales, input, weights, biases: (input - mean) scale weight + bias, where the scale
+  // is 1 / sqrt(variance + epsilon) over `axes`. Unless it `centres`, the mean is taken as 0.
+  // Absent weights and biases are constants.
+  BL_NORMALISE,
+  // out, query, key, value, bias, mask: softmax(query key' scale + bias) value, over the last two
+  // axes. A true mask, or the band, hides a key; a query with none left gives 0. An absent bias or
+  // mask is a constant. Not in place.
+  BL_ATTENTION,
 
   BL_PRIMITIVE_COUNT,
 } bl_primitive;
@@ -72,6 +87,11 @@ static inline int64_t bl_resolve_index(const bl_indexed_axis *axis, int64_t inde
   return (uint64_t)index < (uint64_t)axis->length ? index : -1;
 }
 
+// Query i sees key j only if j - i lies between these, inclusive.
+typedef struct {
+  int64_t lowest, highest;
+} bl_band;
+
 typedef struct {
   bl_primitive primitive;
   bl_dtype dtype;
@@ -83,6 +103,18 @@ typedef struct {
   bl_axes axes;
   union {
     bl_indexed_axis indexed;
+    struct {
+      int64_t group;  // a multiple of 32, or the whole depth
+      int depth_axes, column_axes;
+    } matmul;
+    struct {
+      double epsilon;
+      bool centres;
+    } normalise;
+    struct {
+      bl_band band;
+      float scale;
+    } attention;
   };
 } bl_step;
 

@@ -14,6 +14,16 @@ enum { BL_MAX_RANK = 8 };
 // A set of axes: bit n stands for axis n.
 typedef uint32_t bl_axes;
 
+// Consecutive elements of an axis.
+typedef struct {
+  int64_t first, count;
+} bl_span;
+
+// Up to `most` elements from `first`, of an axis with `length`.
+static inline bl_span bl_span_from(int64_t first, int64_t most, int64_t length) {
+  return (bl_span){first, BL_MIN(most, length - first)};
+}
+
 // Where a tensor's elements come from.
 typedef enum __attribute__((packed)) {
   BL_MEMORY,    // one of the plan's buffers

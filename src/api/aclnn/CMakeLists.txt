@@ -6,5 +6,5 @@ file(GLOB tables CONFIGURE_DEPENDS operators/*.table)
 belay_generate_operators(entry_points ${tables})
 
 # Depending on libnnopbase also lets dlsym find aclCreateTensor through libopapi.
-belay_library(opapi call.c ${entry_points})
+belay_library(opapi call.c weight_size.c ${entry_points})
 target_link_libraries(opapi PUBLIC nnopbase PRIVATE belay)

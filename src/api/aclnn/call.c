@@ -36,22 +36,29 @@ static bl_status check_dtype(const bl_call *call, const bl_parameter *parameter,
   return allowed >> dtype & 1 ? BL_OK : bl_aclnn_refuse_dtype(name, type, allowed, call->soc->name);
 }
 
-// The other formats store elements in tiles, which strides cannot describe. Belay never rearranges
-// a weight into FRACTAL_NZ, so that tag on a weight still goes with ordinary strides.
+// The other formats store elements in tiles, which strides cannot describe.
 static bool is_strided(aclFormat format) {
   return format != ACL_FORMAT_NC1HWC0 && format != ACL_FORMAT_FRACTAL_Z &&
          format != ACL_FORMAT_NC1HWC0_C04 && format != ACL_FORMAT_FRACTAL_NZ &&
          format != ACL_FORMAT_NDC1HWC0 && format != ACL_FRACTAL_Z_3D;
 }
 
+static bl_status check_supported(const bl_parameter *parameter) {
+  if (parameter->dtypes != BL_SET_none) return BL_OK;
+  return BL_FAIL(BL_UNSUPPORTED, "%s is given, but Belay does not support that option; pass null",
+                 parameter->name);
+}
+
 static bl_status read_tensor(bl_call *call, const bl_parameter *parameter, const char *name,
                              const aclTensor *handle, bl_tensor *out_tensor) {
   const bl_tensor_descriptor *tensor = NULL;
   BL_TRY(bl_descriptor_find(BL_HANDLE_TENSOR, handle, name, &tensor));
+  BL_TRY(check_supported(parameter));
   BL_TRY(check_dtype(call, parameter, name, tensor->type, tensor->view.dtype));
   BL_REQUIRE(tensor->rank <= BL_MAX_RANK, "%s has rank %" PRIu64 "; it must be at most %d", name,
              tensor->rank, BL_MAX_RANK);
-  BL_REQUIRE(is_strided(tensor->format),
+  BL_REQUIRE(is_strided(tensor->format) ||
+                 (tensor->format == ACL_FORMAT_FRACTAL_NZ && parameter->dtypes & BL_SET_ALLOWS_NZ),
              "%s has the tiled format %d; it must be ND or another plain format such as NCHW", name,
              tensor->format);
   const bl_buffer buffer = {parameter->name, tensor->data, tensor->begin,
@@ -100,6 +107,7 @@ const bl_ints *bl_call_ints(bl_call *call, const bl_parameter *parameter, const 
   if (!is_wanted(call, parameter, handle)) return NULL;
   const bl_array_descriptor *array = NULL;
   call->status = bl_descriptor_find(BL_HANDLE_INT_ARRAY, handle, parameter->name, &array);
+  if (call->status == BL_OK && array->count > 0) call->status = check_supported(parameter);
   if (call->status != BL_OK) return NULL;
   *room = (bl_ints){parameter->name, (int64_t)array->count, (const int64_t *)array->items};
   return room;

@@ -24,6 +24,15 @@ enum {
   BL_SET_any = BL_SET_real | 1 << BL_C64 | 1 << BL_C128,
   BL_SET_mask = BL_SET_bool | 1 << BL_U8,
   BL_SET_index = 1 << BL_I32 | 1 << BL_I64,
+  BL_SET_none = 0,  // an option that Belay lacks: the argument must be null
+
+  // Belay never rearranges a weight into FRACTAL_NZ, so that tag still goes with ordinary strides.
+  BL_SET_ALLOWS_NZ = 1 << 30,
+  BL_SET_weight = BL_SET_float | BL_SET_ALLOWS_NZ,
+  BL_SET_quantised = 1 << BL_I8 | 1 << BL_I4 | BL_SET_ALLOWS_NZ,
+  BL_SET_half_or_int8 = BL_SET_half | 1 << BL_I8,
+  BL_SET_byte = BL_SET_mask | 1 << BL_I8,
+  BL_SET_stored_weight = BL_SET_weight | BL_SET_quantised,
 };
 
 // Fails for a value that is no aclDataType.

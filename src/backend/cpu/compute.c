@@ -32,7 +32,8 @@ static int64_t usable_cache_size(void) {
 bool bl_cpu_outgrows_cache(int64_t bytes) { return bytes >= cache_size / 2; }
 
 static bool fuses(const bl_step *step, const bl_tensor *const operands[]) {
-  return step->primitive == BL_SOFTMAX && bl_cpu_fuses_softmax(step, operands);
+  return step->primitive == BL_ATTENTION ? bl_cpu_fuses_attention(step, operands)
+                                         : bl_cpu_fuses_lines(step, operands);
 }
 
 static void copy_bytes(void *destination, const void *source, size_t size) {
@@ -50,7 +51,10 @@ const bl_compute *bl_cpu_compute(bl_isa isa) {
               [BL_GATHER] = bl_cpu_gather,
               [BL_SCATTER] = bl_cpu_scatter,
               [BL_SORT] = bl_cpu_sort,
-              [BL_SOFTMAX] = bl_cpu_softmax,
+              [BL_MATMUL] = bl_cpu_matmul,
+              [BL_SOFTMAX] = bl_cpu_lines,
+              [BL_NORMALISE] = bl_cpu_lines,
+              [BL_ATTENTION] = bl_cpu_attention,
           },
       .fuses = fuses,
       .acquire_scratch = bl_cpu_acquire_scratch,

@@ -10,9 +10,14 @@ bl_status bl_cpu_fold_lines(const bl_bound_step *bound);  // locate and scan
 bl_status bl_cpu_gather(const bl_bound_step *bound);
 bl_status bl_cpu_scatter(const bl_bound_step *bound);
 bl_status bl_cpu_sort(const bl_bound_step *bound);
+bl_status bl_cpu_matmul(const bl_bound_step *bound);
 
-bool bl_cpu_fuses_softmax(const bl_step *step, const bl_tensor *const operands[]);
-bl_status bl_cpu_softmax(const bl_bound_step *bound);
+// Softmax and normalisation.
+bool bl_cpu_fuses_lines(const bl_step *step, const bl_tensor *const operands[]);
+bl_status bl_cpu_lines(const bl_bound_step *bound);
+
+bool bl_cpu_fuses_attention(const bl_step *step, const bl_tensor *const operands[]);
+bl_status bl_cpu_attention(const bl_bound_step *bound);
 
 // Whether a step that moves this many bytes would only flush the caches by writing through them.
 bool bl_cpu_outgrows_cache(int64_t bytes);

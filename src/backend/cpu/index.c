@@ -31,8 +31,7 @@ static void find_bad_index(const void *context, int64_t item, void *scratch) {
   const bl_indexed_axis *axis = &job->bound->step->indexed;
   const bool skips = axis->negative == BL_NEGATIVE_SKIPS;
   for (int64_t place = item, seen = 0; place < job->tiles; place++) {
-    bl_tile tile = {.first = {0}};
-    bl_tile_move(&tile, &job->tiling, BL_UNMARKED_LOOPS, place);
+    const bl_tile tile = bl_tile_at(&job->tiling, place);
     const bl_unaligned_index *indices = (const bl_unaligned_index *)bl_port_read(
         &job->index, &tile, bl_slot_in(scratch, BL_SLOT_INPUTS), scratch);
     for (int64_t i = 0; i < bl_tile_size(&tile); i++, seen++) {
@@ -116,8 +115,7 @@ static void run_item(const void *context, int64_t item, void *scratch) {
   const index_job *job = context;
   const int64_t end = bl_item_start(job->tiles, job->items, item + 1);
   for (int64_t place = bl_item_start(job->tiles, job->items, item); place < end; place++) {
-    bl_tile tile = {.first = {0}};
-    bl_tile_move(&tile, &job->tiling, BL_UNMARKED_LOOPS, place);
+    const bl_tile tile = bl_tile_at(&job->tiling, place);
     run_tile(job, &tile, scratch);
   }
 }

@@ -56,6 +56,50 @@ typedef void bl_block_kernel(bl_block to, bl_block from, int64_t rows, int64_t c
 
 typedef void bl_softmax_kernel(char *out, const char *in, int64_t rows, int64_t columns);
 
+typedef struct {
+  char *out;  // may be `in`
+  const char *in;
+  const char *weights, *biases;  // a row of each, or NULL
+  char *means, *scales;          // one for each row
+  int64_t rows, columns;
+  double epsilon;
+  bool centres;
+} bl_normalisation;
+
+// sums (+)= scalars x vectors, for up to BL_PANEL_ROWS rows and a panel's width of columns. All
+// those rows, and whole vectors, are read and written in `sums`. Strides count elements.
+enum { BL_PANEL_ROWS = 6 };
+typedef struct {
+  char *sums;
+  const char *scalars, *vectors;
+  int64_t sums_stride, row_stride, depth_stride, vectors_stride;
+  int64_t rows, columns, depth;
+  bool accumulates;
+  const char *ahead;  // is prefetched, and moves `ahead_step` bytes with each step of depth
+  int64_t ahead_step;
+} bl_panel_product;
+
+// Products with up to this many vectors repeat a matrix-vector kernel.
+enum { BL_FEW_LINES = 4, BL_SCALE_BLOCK = 32 };
+
+// A matrix with dense rows, in the type that it is stored in.
+typedef struct {
+  char *out;  // padded to a whole vector
+  const char *matrix, *vector;
+  const char *scales;  // if it is quantised: dense, one for each BL_SCALE_BLOCK of each row
+  int64_t row_stride;  // in bytes
+  int64_t rows, columns;
+} bl_matvec;
+typedef void bl_matvec_kernel(const bl_matvec *job);
+
+// Attention scores for a block of keys, and the running state of their queries. All are padded.
+typedef struct {
+  char *scores, *results;
+  int64_t stride;  // of both, in elements
+  int64_t rows, columns, result_length;
+  float *tops, *sums;
+} bl_scores;
+
 // The kernels for one arithmetic type. An entry is NULL where it has no meaning for that type.
 typedef struct {
   bl_map_kernel *map[BL_EXPRESSION_COUNT];
@@ -65,6 +109,28 @@ typedef struct {
   bl_index_kernel *gather, *scatter, *scatter_add;
   bl_block_kernel *copy_block;  // in the unsigned types, for any type of that size
   bl_softmax_kernel *softmax, *log_softmax;
+  void (*normalise)(const bl_normalisation *job);
+
+  // Panels are `panel_width` columns each, stored one after another. The offsets of windows count
+  // elements, and rise along each axis.
+  int panel_width;
+  void (*multiply_panel)(const bl_panel_product *product);
+  void (*pack_panels)(char *panels, int64_t panel_stride, const char *block, int64_t depth,
+                      int64_t columns);
+  void (*pack_windows)(char *panels, const char *data, const int64_t *depth_offsets, int64_t depth,
+                       const int64_t *column_offsets, int64_t columns);
+
+  // By the matrix's type: out = matrix x vector, and out += vector x matrix.
+  bl_matvec_kernel *dot[BL_DTYPE_COUNT], *add_rows[BL_DTYPE_COUNT];
+  void (*arrange_for_i4)(char *out, const char *vector, int64_t count);  // as dot[BL_I4] needs it
+  void (*unpack_i4)(int8_t *out, const char *data, int64_t first, int64_t stride, int64_t count);
+  void (*dequantise)(char *out, const char *weights, const char *scales, int64_t count);
+
+  // `bias` and `mask` are dense blocks of floats, or NULL.
+  void (*adjust_scores)(const bl_scores *block, float scale, const char *bias, const char *mask);
+  // These turn scores into weights, and scale the earlier results to match.
+  void (*weigh_columns)(const bl_scores *block);
+  void (*weigh_row)(const bl_scores *block);
 } bl_typed_kernels;
 
 typedef struct {

@@ -24,8 +24,7 @@ static void run_item(const void *context, int64_t item, void *scratch) {
   char *result = bl_slot_in(scratch, BL_SLOT_RESULT);
   const int64_t end = bl_item_start(job->tiles, job->items, item + 1);
   for (int64_t place = bl_item_start(job->tiles, job->items, item); place < end; place++) {
-    bl_tile tile = {.first = {0}};
-    bl_tile_move(&tile, &job->tiling, BL_UNMARKED_LOOPS, place);
+    const bl_tile tile = bl_tile_at(&job->tiling, place);
     char *room = bl_port_destination(&job->out, &tile, result);
     bl_port_write(&job->out, &tile, bl_evaluate(&job->evaluator, &tile, room, scratch), scratch);
   }

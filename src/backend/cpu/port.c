@@ -38,11 +38,13 @@ static void open_port(bl_port *port, const bl_bound_step *bound, const bl_space 
   port->dense_size = bl_dtype_size(dense);
   port->conversion_count = 0;
   port->copy_block = bl_cpu_kernels()->typed[bl_dtype_bits(stored)]->copy_block;
-  port->strides[BL_COLUMNS] = space->loops[BL_COLUMNS].strides[operand];
-  port->strides[BL_ROWS] = space->loops[BL_ROWS].strides[operand];
+  port->strides[BL_COLUMNS] = space ? space->loops[BL_COLUMNS].strides[operand] : 0;
+  port->strides[BL_ROWS] = space ? space->loops[BL_ROWS].strides[operand] : 0;
   port->first_position = tensor->offset;
-  port->data = tensor->source == BL_MEMORY ? bound->bases[operand] + tensor->offset * port->size
-                                           : port->constant;
+  // Half-bytes have no address, so their users add `first_position` themselves.
+  const int64_t step = stored == BL_I4 ? 0 : port->size;
+  port->data =
+      tensor->source == BL_MEMORY ? bound->bases[operand] + tensor->offset * step : port->constant;
 }
 
 static void fill_constant(bl_port *port, const bl_tensor *constant, bl_dtype dtype) {
@@ -75,6 +77,14 @@ void bl_port_open_output(bl_port *out_port, const bl_bound_step *bound, const bl
   open_port(out_port, bound, space, operand, stored, dense);
   if (dense != via) add_conversion(out_port, dense, via);
   if (via != stored) add_conversion(out_port, via, stored);
+}
+
+void bl_port_aim(bl_port *port, const bl_bound_step *bound, bool transposed) {
+  const bl_tensor *tensor = &bound->operands[port->operand];
+  for (int side = BL_COLUMNS; side <= BL_ROWS; side++) {
+    const int axis = tensor->rank - 1 - (side ^ transposed);
+    port->strides[side] = axis < 0 || tensor->dims[axis] == 1 ? 0 : tensor->strides[axis];
+  }
 }
 
 static bool is_dense(const bl_port *port, const bl_tile *tile) {
@@ -129,6 +139,11 @@ const char *bl_port_read(const bl_port *port, const bl_tile *tile, char *room, v
   return convert(port, gathered, bl_tile_size(tile), room, scratch);
 }
 
+void bl_port_copy(const bl_port *port, const bl_tile *tile, char *out, void *scratch) {
+  const char *values = bl_port_read(port, tile, out, scratch);
+  if (values != out) memcpy(out, values, bl_tile_size(tile) * port->dense_size);
+}
+
 bl_values bl_port_read_values(const bl_port *port, const bl_tile *tile, char *room, void *scratch) {
   if (port->source == BL_CONSTANT) return (bl_values){port->constant, true};
   if (port->strides[BL_COLUMNS] != 0 ||
@@ -163,6 +178,42 @@ void bl_port_write(const bl_port *port, const bl_tile *tile, const char *values,
     }
   } else {
     port->copy_block(stored_block(port, tile), dense_block(port, tile, values), rows, columns);
+  }
+}
+
+static void copy_rows(const bl_port *port, const bl_tile *tile, char *to, int64_t to_stride,
+                      const char *from, int64_t from_stride) {
+  const int64_t size = port->dense_size;
+  for (int64_t r = 0; r < tile->extent[BL_ROWS]; r++) {
+    memcpy(to + r * to_stride * size, from + r * from_stride * size,
+           tile->extent[BL_COLUMNS] * size);
+  }
+}
+
+void bl_port_read_padded(const bl_port *port, const bl_tile *tile, char *out, int64_t stride,
+                         void *scratch) {
+  const int64_t columns = tile->extent[BL_COLUMNS];
+  char *room = stride == columns ? out : bl_slot_in(scratch, BL_SLOT_RESULT);
+  const char *values = bl_port_read(port, tile, room, scratch);
+  if (values != out) copy_rows(port, tile, out, stride, values, columns);
+}
+
+void bl_port_write_padded(const bl_port *port, const bl_tile *tile, const char *values,
+                          int64_t stride, void *scratch) {
+  if (stride != tile->extent[BL_COLUMNS]) {
+    char *dense = bl_slot_in(scratch, BL_SLOT_RESULT);
+    copy_rows(port, tile, dense, tile->extent[BL_COLUMNS], values, stride);
+    values = dense;
+  }
+  bl_port_write(port, tile, values, scratch);
+}
+
+void bl_port_prefetch_row(const bl_port *port, const bl_tile *tile, int64_t distance) {
+  if (port->strides[BL_COLUMNS] != 1) return;
+  const uintptr_t row =
+      (uintptr_t)bl_port_address(port, tile) + distance * port->strides[BL_ROWS] * port->size;
+  for (int64_t at = 0; at < tile->extent[BL_COLUMNS] * port->size; at += BL_CACHE_LINE) {
+    __builtin_prefetch((const void *)(row + at));
   }
 }
 

@@ -23,6 +23,7 @@ typedef struct {
   char constant[BL_WIDEST_VECTOR];  // a vector of it
 } bl_port;
 
+// Without a `space`, the port has no strides until bl_port_aim gives it some.
 // Elements are converted to `via` and then to `dense`; a constant goes straight to `dense`.
 void bl_port_open_input(bl_port *out_port, const bl_bound_step *bound, const bl_space *space,
                         int operand, bl_dtype via, bl_dtype dense);
@@ -31,8 +32,24 @@ void bl_port_open_input(bl_port *out_port, const bl_bound_step *bound, const bl_
 void bl_port_open_output(bl_port *out_port, const bl_bound_step *bound, const bl_space *space,
                          int operand, bl_dtype dense, bl_dtype via);
 
+// Makes the operand's last two axes the rows and columns, or the columns and rows.
+void bl_port_aim(bl_port *port, const bl_bound_step *bound, bool transposed);
+
+// A block of the matrix whose first element `matrix` locates. It serves only this port.
+static inline bl_tile bl_port_tile(const bl_port *port, const bl_tile *matrix, bl_span rows,
+                                   bl_span columns) {
+  bl_tile tile = {.extent = {columns.count, rows.count}};
+  tile.offsets[port->operand] = matrix->offsets[port->operand] +
+                                rows.first * port->strides[BL_ROWS] +
+                                columns.first * port->strides[BL_COLUMNS];
+  return tile;
+}
+
 // Returns the tile as a dense block: in the operand itself if possible, otherwise in `room`.
 const char *bl_port_read(const bl_port *port, const bl_tile *tile, char *room, void *scratch);
+
+// Likewise, but always into `out`.
+void bl_port_copy(const bl_port *port, const bl_tile *tile, char *out, void *scratch);
 
 // Likewise, but a tile of equal elements becomes a single vector.
 bl_values bl_port_read_values(const bl_port *port, const bl_tile *tile, char *room, void *scratch);
@@ -41,6 +58,15 @@ bl_values bl_port_read_values(const bl_port *port, const bl_tile *tile, char *ro
 char *bl_port_destination(const bl_port *port, const bl_tile *tile, char *room);
 
 void bl_port_write(const bl_port *port, const bl_tile *tile, const char *values, void *scratch);
+
+// For blocks whose rows are `stride` elements apart. They may use the result slot.
+void bl_port_read_padded(const bl_port *port, const bl_tile *tile, char *out, int64_t stride,
+                         void *scratch);
+void bl_port_write_padded(const bl_port *port, const bl_tile *tile, const char *values,
+                          int64_t stride, void *scratch);
+
+// Starts fetching the row that lies `distance` rows after the tile's first.
+void bl_port_prefetch_row(const bl_port *port, const bl_tile *tile, int64_t distance);
 
 // Whether a row of any length can pass without a slot of scratch.
 bool bl_port_is_direct(const bl_port *port);

@@ -11,8 +11,8 @@
 enum { POSITIONS, INPUT };
 enum { TILE = BL_TILE_BYTES / sizeof(int64_t), GRAIN = 4096 };
 
-// Up to this length, comparing every pair in vectors beats clearing and summing the histograms.
-enum { SHORT_LINE = 96 };
+// Comparing every pair beats the histograms up to SHORT_LINE; vectors help it beyond TINY_LINE.
+enum { TINY_LINE = 12, SHORT_LINE = 192 };
 
 typedef uint64_t record;
 
@@ -72,6 +72,17 @@ static void make_records(const sort_job *job, const char *values, uint32_t first
   }
 }
 
+static void sort_tiny(record *records, int count) {
+  record sorted[TINY_LINE];
+  for (int i = 0; i < count; i++) {
+    int place = 0;
+    for (int j = 0; j < count; j++)
+      place += key_of(records[j]) < key_of(records[i]) + (int64_t)(j < i);
+    sorted[place] = records[i];
+  }
+  memcpy(records, sorted, count * sizeof *records);
+}
+
 // A record's place is the number of smaller keys, plus the equal ones that came before it.
 static void sort_by_counting(record *records, int count) {
   typedef int32_t lanes __attribute__((vector_size(16)));
@@ -79,7 +90,8 @@ static void sort_by_counting(record *records, int count) {
   union {
     int32_t each[PADDED];
     lanes vectors[PADDED / LANES];
-  } keys = {{0}}, smaller = {{0}};
+  } keys, smaller;
+  memset(&keys.each[(count - 1) & -(LANES * GROUP)], 0, GROUP * sizeof(lanes));
   for (int i = 0; i < count; i++) keys.each[i] = (int32_t)(key_of(records[i]) ^ 1U << 31);
   for (int v = 0; v * LANES < count; v += GROUP) {
     lanes totals[GROUP] = {{0}};
@@ -124,7 +136,9 @@ static void sort_by_radix(record *records, record *spare, int64_t count) {
 }
 
 static void sort_records(record *records, record *spare, int64_t count) {
-  if (count <= SHORT_LINE) {
+  if (count <= TINY_LINE) {
+    sort_tiny(records, (int)count);
+  } else if (count <= SHORT_LINE) {
     sort_by_counting(records, (int)count);
   } else {
     sort_by_radix(records, spare, count);

@@ -18,7 +18,15 @@ typedef enum {
   BL_SLOT_COUNT = BL_SLOT_PASSING + 2,
 } bl_slot;
 enum { BL_SLOT_SIZE = 96 * 1024, BL_SLOT_SPACING = BL_SLOT_SIZE + 7 * BL_CACHE_LINE };
-_Static_assert(BL_SLOT_COUNT *BL_SLOT_SPACING <= BL_SCRATCH_SIZE, "the slots must fit");
+
+// The rest of the scratch is one workspace, for a driver to lay out as it likes.
+enum { BL_WORKSPACE_SIZE = BL_SCRATCH_SIZE / 2 };
+_Static_assert(BL_SLOT_COUNT *BL_SLOT_SPACING <= BL_SCRATCH_SIZE - BL_WORKSPACE_SIZE,
+               "the slots must fit");
+
+static inline char *bl_workspace_in(void *scratch) {
+  return (char *)scratch + BL_SCRATCH_SIZE - BL_WORKSPACE_SIZE;
+}
 
 // Tiles of this many bytes let several operands share the first-level cache.
 enum { BL_TILE_BYTES = 8 * 1024 };
@@ -85,6 +93,18 @@ static inline void bl_tile_move(bl_tile *tile, const bl_tiling *tiling, bl_loop_
       tile->offsets[i] += first * along->strides[i];
     }
   }
+}
+
+// Makes `tiling` count the matrices of a step whose operands end with `matrix_axes` axes each.
+// Its tiles have one element, and their offsets find each matrix. Returns how many there are.
+int64_t bl_tiling_of_batch(bl_tiling *out_tiling, const bl_tensor *operands, int count,
+                           const int matrix_axes[]);
+
+// Tile number `place` of a tiling without marked loops.
+static inline bl_tile bl_tile_at(const bl_tiling *tiling, int64_t place) {
+  bl_tile tile = {.first = {0}};
+  bl_tile_move(&tile, tiling, BL_UNMARKED_LOOPS, place);
+  return tile;
 }
 
 // How many pool items `elements` of work deserve, if each should have at least `grain` of them.

@@ -15,7 +15,7 @@ ALWAYS_INLINE T combine(bl_combiner combiner, T x, T y) {
 ALWAYS_INLINE T combine_lanes(bl_combiner combiner, T x) {
 #pragma GCC unroll 6
   for (int distance = LANES / 2; distance > 0; distance /= 2) {
-    x = combine(combiner, x, exchange_lanes(x, distance));
+    x = combine(combiner, x, pick_lanes(x, lane_numbers() ^ (mask_element)distance));
   }
   return x;
 }

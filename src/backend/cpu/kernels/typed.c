@@ -5,9 +5,16 @@
 #include "backend/cpu/kernels/map.h"
 
 #if T_IS_FLOAT
+#include "backend/cpu/kernels/matvec.h"
+#include "backend/cpu/kernels/normalise.h"
+#include "backend/cpu/kernels/panel.h"
 #include "backend/cpu/kernels/softmax.h"
 #elif !T_IS_SIGNED
 #include "backend/cpu/kernels/block.h"
+#endif
+#if T_IS_SINGLE
+#include "backend/cpu/kernels/attention.h"
+#include "backend/cpu/kernels/quantised.h"
 #endif
 
 const bl_typed_kernels FOR_ISA(PASTE(bl_kernels_, TYPE, , )) = {
@@ -41,10 +48,33 @@ const bl_typed_kernels FOR_ISA(PASTE(bl_kernels_, TYPE, , )) = {
 #if T_IS_SINGLE
     .from_f16 = from_f16,
     .from_bf16 = from_bf16,
+    .dot =
+        {
+            [BL_F32] = dot_own,
+            [BL_F16] = dot_f16,
+            [BL_BF16] = dot_bf16,
+            [BL_I8] = dot_i8,
+            [BL_I4] = dot_i4,
+        },
+    .add_rows = {[BL_F32] = add_rows_own, [BL_F16] = add_rows_f16, [BL_BF16] = add_rows_bf16},
+    .arrange_for_i4 = arrange_for_i4,
+    .unpack_i4 = unpack_i4,
+    .dequantise = dequantise,
+    .adjust_scores = adjust_scores,
+    .weigh_columns = weigh_columns,
+    .weigh_row = weigh_row,
+#elif T_IS_DOUBLE
+    .dot = {[BL_F64] = dot_own},
+    .add_rows = {[BL_F64] = add_rows_own},
 #endif
 #if T_IS_FLOAT
     .softmax = softmax,
     .log_softmax = log_softmax,
+    .normalise = normalise,
+    .panel_width = PANEL_WIDTH,
+    .multiply_panel = multiply_panel,
+    .pack_panels = pack_panels,
+    .pack_windows = pack_windows,
 #elif !T_IS_SIGNED
     .copy_block = copy_block,
 #endif

@@ -65,12 +65,12 @@ ALWAYS_INLINE T load_tail(const element *row, int64_t count, T padding) {
   return SELECT(lane_numbers() >= repeated, load(row + count - LANES), padding);
 }
 
-// Exchanges each lane with the one whose number differs in the bits of `distance`.
-ALWAYS_INLINE T exchange_lanes(T vector, int distance) {
+// Lane n of the result is lane numbers[n] of `vector`.
+ALWAYS_INLINE T pick_lanes(T vector, MASK numbers) {
 #if defined(__clang__)
-  return __builtin_shufflevector(vector, lane_numbers() ^ (mask_element)distance);
+  return __builtin_shufflevector(vector, numbers);
 #else
-  return __builtin_shuffle(vector, lane_numbers() ^ (mask_element)distance);
+  return __builtin_shuffle(vector, numbers);
 #endif
 }
 

@@ -1,0 +1,258 @@
+// Fused attention. An item takes some queries of one head through the keys a block at a time, so
+// its memory does not depend on either length.
+#include <math.h>
+#include <string.h>
+
+#include "backend/cpu/drivers.h"
+#include "backend/cpu/port.h"
+
+enum { OUT, QUERY, KEY, VALUE, BIAS, MASK, OPERAND_COUNT };
+enum {
+  LONGEST_HEAD = 256,
+  QUERY_BLOCK = 64,
+  KEY_BLOCK = 16 * BL_PANEL_ROWS,
+  LONE_KEY_BLOCK = 128,  // for a query on its own
+  GRAIN = 32 * 1024,     // multiplications
+};
+
+// Where a block of queries keeps its state, in a thread's workspace.
+typedef struct {
+  float queries[LONGEST_HEAD * QUERY_BLOCK + BL_WIDEST_VECTOR];
+  float scores[KEY_BLOCK * QUERY_BLOCK];
+  float results[(LONGEST_HEAD + BL_PANEL_ROWS) * QUERY_BLOCK];
+  float tops[QUERY_BLOCK], sums[QUERY_BLOCK];
+} state;
+_Static_assert(sizeof(state) <= BL_WORKSPACE_SIZE, "the state must fit");
+_Static_assert(KEY_BLOCK *LONGEST_HEAD * sizeof(float) <= BL_SLOT_SIZE, "a block of keys must fit");
+
+// A block of queries is worked on transposed, as columns, so that the softmax runs down vectors of
+// queries. A few queries are taken one by one instead, with the matrix-vector kernels.
+typedef struct {
+  const bl_bound_step *bound;
+  const bl_typed_kernels *kernels;
+  bl_port
+      ports[OPERAND_COUNT];  // keys and values have a row each; the rest a column for each query
+  bl_tiling heads;
+  bool lone;
+  int64_t queries, keys, key_length, value_length;
+  int64_t query_step, query_blocks, blocks, items;
+} attention_job;
+
+// The part of one head that is being worked on.
+typedef struct {
+  bl_tile head;
+  bl_span queries, keys;
+  bl_scores scores;
+  state *state;
+  void *scratch;
+} place;
+
+bool bl_cpu_fuses_attention(const bl_step *step, const bl_tensor *const operands[]) {
+  const int last = operands[OUT]->rank - 1;
+  return step->dtype == BL_F32 && operands[KEY]->dims[last] <= LONGEST_HEAD &&
+         operands[VALUE]->dims[last] <= LONGEST_HEAD;
+}
+
+static const char *read_optional(const attention_job *job, const place *at, int operand) {
+  const bl_port *port = &job->ports[operand];
+  if (port->source != BL_MEMORY) return NULL;
+  const bl_tile tile = bl_port_tile(port, &at->head, at->keys, at->queries);
+  return bl_port_read(port, &tile, bl_slot_in(at->scratch, BL_SLOT_INPUTS + 1 + operand - BIAS),
+                      at->scratch);
+}
+
+static bool all_equal(const attention_job *job, const place *at, const char *values,
+                      bl_combiner combiner, float bound) {
+  if (!values || memcmp(values, &bound, sizeof bound) != 0) return false;
+  float extreme = bound;
+  job->kernels->rows.reduce[combiner](&(bl_fold){.values = values,
+                                                 .rows = 1,
+                                                 .columns = at->keys.count * at->queries.count,
+                                                 .totals = (char *)&extreme});
+  return extreme == bound;
+}
+
+static void hide_outside_band(const attention_job *job, const place *at) {
+  const bl_band band = job->bound->step->attention.band;
+  const int64_t first_query = at->queries.first, count = at->queries.count;
+  for (int64_t row = 0; row < at->keys.count; row++) {
+    const int64_t key = at->keys.first + row;
+    float *scores = at->state->scores + row * (job->lone ? 1 : QUERY_BLOCK);
+    const int64_t begin = BL_MIN(key - band.highest - first_query, count);
+    const int64_t end = BL_MAX(key - band.lowest - first_query + 1, 0);
+    for (int64_t column = 0; column < begin; column++) scores[column] = -INFINITY;
+    for (int64_t column = end; column < count; column++) scores[column] = -INFINITY;
+  }
+}
+
+static bl_matvec aim_at_rows(const attention_job *job, const place *at, int operand,
+                             int64_t length) {
+  const bl_port *port = &job->ports[operand];
+  const bl_tile tile = bl_port_tile(port, &at->head, at->keys, (bl_span){0, length});
+  return (bl_matvec){.matrix = bl_port_address(port, &tile),
+                     .row_stride = port->strides[BL_ROWS] * port->size,
+                     .rows = at->keys.count,
+                     .columns = length};
+}
+
+static const char *read_rows(const attention_job *job, const place *at, int operand,
+                             int64_t length) {
+  const bl_port *port = &job->ports[operand];
+  const bl_tile tile = bl_port_tile(port, &at->head, at->keys, (bl_span){0, length});
+  return bl_port_read(port, &tile, bl_slot_in(at->scratch, BL_SLOT_INPUTS), at->scratch);
+}
+
+// Fills in the rest of `panel` for each part of a product with `rows` rows.
+static void multiply(const attention_job *job, const place *at, bl_panel_product panel,
+                     int64_t rows) {
+  const bl_panel_product whole = panel;
+  const int64_t width = job->kernels->panel_width;
+  panel.sums_stride = QUERY_BLOCK;
+  panel.ahead = whole.scalars;
+  for (int64_t c = 0; c < at->queries.count; c += width) {
+    panel.vectors = whole.vectors + c * sizeof(float);
+    panel.columns = BL_MIN(width, at->queries.count - c);
+    for (int64_t row = 0; row < rows; row += BL_PANEL_ROWS) {
+      panel.scalars = whole.scalars + row * whole.row_stride * sizeof(float);
+      panel.sums = whole.sums + (row * QUERY_BLOCK + c) * sizeof(float);
+      panel.rows = BL_MIN(BL_PANEL_ROWS, rows - row);
+      job->kernels->multiply_panel(&panel);
+    }
+  }
+}
+
+static void score_keys(const attention_job *job, const place *at) {
+  if (job->lone) {
+    bl_matvec product = aim_at_rows(job, at, KEY, job->key_length);
+    product.vector = (const char *)at->state->queries;
+    product.out = (char *)at->state->scores;
+    job->kernels->dot[job->bound->operands[KEY].dtype](&product);
+    return;
+  }
+  const bl_panel_product panel = {.sums = (char *)at->state->scores,
+                                  .scalars = read_rows(job, at, KEY, job->key_length),
+                                  .row_stride = job->key_length,
+                                  .depth_stride = 1,
+                                  .vectors = (const char *)at->state->queries,
+                                  .vectors_stride = at->queries.count,
+                                  .depth = job->key_length};
+  multiply(job, at, panel, at->keys.count);
+}
+
+static void add_values(const attention_job *job, const place *at) {
+  if (job->lone) {
+    bl_matvec product = aim_at_rows(job, at, VALUE, job->value_length);
+    product.vector = (const char *)at->state->scores;
+    product.out = (char *)at->state->results;
+    job->kernels->add_rows[job->bound->operands[VALUE].dtype](&product);
+    return;
+  }
+  const bl_panel_product panel = {.sums = (char *)at->state->results,
+                                  .scalars = read_rows(job, at, VALUE, job->value_length),
+                                  .row_stride = 1,
+                                  .depth_stride = job->value_length,
+                                  .vectors = (const char *)at->state->scores,
+                                  .vectors_stride = QUERY_BLOCK,
+                                  .depth = at->keys.count,
+                                  .accumulates = true};
+  multiply(job, at, panel, job->value_length);
+}
+
+static void attend_to_keys(const attention_job *job, place *at) {
+  const char *bias = read_optional(job, at, BIAS), *mask = read_optional(job, at, MASK);
+  if (all_equal(job, at, bias, BL_MAXIMUM, -INFINITY) || all_equal(job, at, mask, BL_MINIMUM, 1))
+    return;
+  at->scores.rows = job->lone ? 1 : at->keys.count;
+  at->scores.columns = job->lone ? at->keys.count : at->queries.count;
+  score_keys(job, at);
+  job->kernels->adjust_scores(&at->scores, job->bound->step->attention.scale, bias, mask);
+  hide_outside_band(job, at);
+  (job->lone ? job->kernels->weigh_row : job->kernels->weigh_columns)(&at->scores);
+  add_values(job, at);
+}
+
+static void write_results(const attention_job *job, const place *at) {
+  state *own = at->state;
+  const int64_t stride = job->lone ? 1 : QUERY_BLOCK, count = at->queries.count;
+  for (int64_t c = 0; c < count; c++) own->sums[c] = own->sums[c] == 0 ? 0 : 1 / own->sums[c];
+  for (int64_t r = 0; r < job->value_length; r++) {
+    for (int64_t c = 0; c < count; c++) own->results[r * stride + c] *= own->sums[c];
+  }
+  const bl_tile tile =
+      bl_port_tile(&job->ports[OUT], &at->head, (bl_span){0, job->value_length}, at->queries);
+  bl_port_write_padded(&job->ports[OUT], &tile, (char *)own->results, stride, at->scratch);
+}
+
+static void run_block(const attention_job *job, int64_t block, void *scratch) {
+  state *own = (state *)bl_workspace_in(scratch);
+  place at = {.state = own, .scratch = scratch};
+  bl_tile_move(&at.head, &job->heads, BL_UNMARKED_LOOPS, block / job->query_blocks);
+  at.queries =
+      bl_span_from(block % job->query_blocks * job->query_step, job->query_step, job->queries);
+  at.scores = (bl_scores){.scores = (char *)own->scores,
+                          .stride = QUERY_BLOCK,
+                          .tops = own->tops,
+                          .sums = own->sums,
+                          .results = (char *)own->results,
+                          .result_length = job->value_length};
+  const bl_tile tile =
+      bl_port_tile(&job->ports[QUERY], &at.head, (bl_span){0, job->key_length}, at.queries);
+  bl_port_copy(&job->ports[QUERY], &tile, (char *)own->queries, scratch);
+  const int64_t result_count = job->value_length * (job->lone ? 1 : QUERY_BLOCK);
+  memset(own->results, 0, result_count * sizeof(float) + BL_WIDEST_VECTOR);
+  for (int c = 0; c < QUERY_BLOCK; c++) {
+    own->tops[c] = -INFINITY;
+    own->sums[c] = 0;
+  }
+
+  const bl_band band = job->bound->step->attention.band;
+  const int64_t end = BL_MIN(job->keys, at.queries.first + at.queries.count + band.highest);
+  const int64_t step = job->lone ? LONE_KEY_BLOCK : KEY_BLOCK;
+  for (int64_t first = BL_MAX(0, at.queries.first + band.lowest); first < end; first += step) {
+    at.keys = bl_span_from(first, step, end);
+    attend_to_keys(job, &at);
+  }
+  write_results(job, &at);
+}
+
+static void run_item(const void *context, int64_t item, void *scratch) {
+  const attention_job *job = context;
+  const int64_t end = bl_item_start(job->blocks, job->items, item + 1);
+  for (int64_t block = bl_item_start(job->blocks, job->items, item); block < end; block++) {
+    run_block(job, block, scratch);
+  }
+}
+
+static void open_ports(attention_job *job) {
+  const bl_bound_step *bound = job->bound;
+  for (int i = 0; i < OPERAND_COUNT; i++) {
+    if (i == OUT) {
+      bl_port_open_output(&job->ports[i], bound, NULL, i, BL_F32, BL_F32);
+    } else {
+      bl_port_open_input(&job->ports[i], bound, NULL, i, i == MASK ? BL_BOOL : BL_F32, BL_F32);
+    }
+    bl_port_aim(&job->ports[i], bound, i != KEY && i != VALUE);
+  }
+}
+
+bl_status bl_cpu_attention(const bl_bound_step *bound) {
+  const bl_tensor *operands = bound->operands;
+  const int last = operands[OUT].rank - 1;
+  attention_job job;
+  job.bound = bound;
+  job.kernels = bl_cpu_kernels()->typed[BL_F32];
+  job.queries = operands[QUERY].dims[last - 1];
+  job.keys = operands[KEY].dims[last - 1];
+  job.key_length = operands[KEY].dims[last];
+  job.value_length = operands[VALUE].dims[last];
+  open_ports(&job);
+  job.lone = job.queries < BL_FEW_LINES && job.ports[KEY].strides[BL_COLUMNS] == 1 &&
+             job.ports[VALUE].strides[BL_COLUMNS] == 1;
+  job.query_step = job.lone ? 1 : QUERY_BLOCK;
+  job.query_blocks = BL_CEIL_DIV(job.queries, job.query_step);
+  job.blocks = job.query_blocks *
+               bl_tiling_of_batch(&job.heads, operands, OPERAND_COUNT, (int[]){2, 2, 2, 2, 2, 2});
+  job.items =
+      bl_item_count(bl_tensor_count(&operands[OUT]) * BL_MIN(job.keys, 64) * 4, GRAIN, job.blocks);
+  return bl_pool_run(job.items, run_item, &job);
+}

@@ -1,0 +1,72 @@
+// Loads a vector of floats from memory that holds a narrower type.
+#ifndef BELAY_BACKEND_CPU_KERNELS_LOAD_H
+#define BELAY_BACKEND_CPU_KERNELS_LOAD_H
+
+#include "backend/cpu/kernels/convert.h"
+#include "engine/dtype.h"
+
+#define OWN_DTYPE (T_IS_DOUBLE ? BL_F64 : BL_F32)
+
+#if T_IS_SINGLE
+// Compilers widen vectors in two halves; x86 can do it as part of the load.
+#if VECTOR_BYTES > 16
+ALWAYS_INLINE MASK load_u16(const char *address) {
+  halves narrow;
+  memcpy(&narrow, address, sizeof narrow);
+#if VECTOR_BYTES == 64
+  return (MASK)_mm512_cvtepu16_epi32((__m256i)narrow);
+#else
+  return (MASK)_mm256_cvtepu16_epi32((__m128i)narrow);
+#endif
+}
+
+ALWAYS_INLINE MASK load_i8(const char *address) {
+  const __m128i bytes =
+      LANES == 16 ? _mm_loadu_si128((const void *)address) : _mm_loadu_si64(address);
+  return (MASK)X86(cvtepi8_, epi32)(bytes);
+}
+#else
+ALWAYS_INLINE MASK load_u16(const char *address) {
+  halves narrow;
+  memcpy(&narrow, address, sizeof narrow);
+  return __builtin_convertvector(narrow, MASK);
+}
+
+ALWAYS_INLINE MASK load_i8(const char *address) {
+  const int8_t *bytes = (const int8_t *)address;
+  return (MASK){bytes[0], bytes[1], bytes[2], bytes[3]};
+}
+#endif
+
+ALWAYS_INLINE T load_f16(const char *address) {
+#if HAS_F16_VECTORS
+  halves narrow;
+  memcpy(&narrow, address, sizeof narrow);
+  return WIDEN_F16(narrow);
+#else
+  T wide;
+  from_f16_by_bits((char *)&wide, address, LANES);
+  return wide;
+#endif
+}
+#endif
+
+// `dtype` is a constant: the type being compiled or, for float32, a half or int8.
+ALWAYS_INLINE T load_as(bl_dtype dtype, const char *row, int64_t index) {
+  const char *address = row + index * bl_dtype_size(dtype);
+#if T_IS_SINGLE
+  if (dtype == BL_F16) return load_f16(address);
+  if (dtype == BL_BF16) return (T)(load_u16(address) << 16);
+  if (dtype == BL_I8) return __builtin_convertvector(load_i8(address), T);
+#endif
+  return load(address);
+}
+
+// Reads only `count` elements; the other lanes are 0.
+ALWAYS_INLINE T load_some_as(bl_dtype dtype, const char *row, int64_t index, int64_t count) {
+  char padded[VECTOR_BYTES] = {0};
+  memcpy(padded, row + index * bl_dtype_size(dtype), count * bl_dtype_size(dtype));
+  return load_as(dtype, padded, 0);
+}
+
+#endif

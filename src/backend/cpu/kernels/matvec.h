@@ -1,0 +1,120 @@
+// Matrix-vector products. They read the matrix once, as it is stored, so memory is their limit.
+#ifndef BELAY_BACKEND_CPU_KERNELS_MATVEC_H
+#define BELAY_BACKEND_CPU_KERNELS_MATVEC_H
+
+#include "backend/cpu/kernels/fold.h"
+#include "backend/cpu/kernels/load.h"
+
+// Rows taken together share each load of the vector. A last, short group repeats its final row.
+enum { GROUP = 4 };
+
+typedef struct {
+  const char *rows[GROUP];
+  const element *scales[GROUP];
+  int64_t ahead;  // bytes from what is being read to what should be fetched
+} row_group;
+
+ALWAYS_INLINE row_group group_at(const bl_matvec *job, int64_t first) {
+  // The hardware follows a long row by itself, but loses its way among short ones.
+  row_group group = {.ahead = job->row_stride <= 2048 ? 2 * GROUP * job->row_stride : 1024};
+#pragma GCC unroll 4
+  for (int r = 0; r < GROUP; r++) {
+    const int64_t row = BL_MIN(first + r, job->rows - 1);
+    group.rows[r] = job->matrix + row * job->row_stride;
+    group.scales[r] =
+        job->scales ? (const element *)job->scales + row * (job->columns / BL_SCALE_BLOCK) : NULL;
+  }
+  return group;
+}
+
+ALWAYS_INLINE void fetch_ahead(const row_group *group, int row, int64_t offset, int bytes) {
+#pragma GCC unroll 2
+  for (int line = 0; line < bytes; line += BL_CACHE_LINE) {
+    __builtin_prefetch((const char *)((uintptr_t)group->rows[row] + offset + line + group->ahead));
+  }
+}
+
+ALWAYS_INLINE void store_group(const bl_matvec *job, int64_t first, const T sums[GROUP]) {
+#pragma GCC unroll 4
+  for (int r = 0; r < GROUP; r++) {
+    ((element *)job->out)[BL_MIN(first + r, job->rows - 1)] = combine_lanes(BL_SUM, sums[r])[0];
+  }
+}
+
+ALWAYS_INLINE void dot_rows(bl_dtype dtype, const bl_matvec *job) {
+  const int size = bl_dtype_size(dtype);
+  const int64_t columns = job->columns;
+  const element *x = (const element *)job->vector;
+  for (int64_t first = 0; first < job->rows; first += GROUP) {
+    const row_group group = group_at(job, first);
+    T even[GROUP] = {{0}}, odd[GROUP] = {{0}};
+    int64_t c = 0;
+    for (; c + 4 * LANES <= columns; c += 4 * LANES) {
+#pragma GCC unroll 4
+      for (int r = 0; r < GROUP; r++) fetch_ahead(&group, r, c * size, 4 * LANES * size);
+#pragma GCC unroll 4
+      for (int v = 0; v < 4; v++) {
+        const T factor = load(x + c + v * LANES);
+        T *sums = v % 2 ? odd : even;
+#pragma GCC unroll 4
+        for (int r = 0; r < GROUP; r++) {
+          sums[r] = multiply_add(load_as(dtype, group.rows[r], c + v * LANES), factor, sums[r]);
+        }
+      }
+    }
+    for (; c < columns; c += LANES) {
+      const int64_t rest = columns - c;
+      const T factor = rest >= LANES ? load(x + c) : load_some(x + c, rest, K(0));
+#pragma GCC unroll 4
+      for (int r = 0; r < GROUP; r++) {
+        const T values = rest >= LANES ? load_as(dtype, group.rows[r], c)
+                                       : load_some_as(dtype, group.rows[r], c, rest);
+        even[r] = multiply_add(values, factor, even[r]);
+      }
+    }
+#pragma GCC unroll 4
+    for (int r = 0; r < GROUP; r++) even[r] += odd[r];
+    store_group(job, first, even);
+  }
+}
+
+// Adds `count` rows, each times its element of the vector, to the output.
+ALWAYS_INLINE void add_some_rows(bl_dtype dtype, const bl_matvec *job, int64_t first, int count) {
+  const int64_t columns = job->columns, whole = columns - columns % LANES;
+  const row_group group = group_at(job, first);
+  element *out = (element *)job->out;
+  T factors[GROUP];
+#pragma GCC unroll 4
+  for (int r = 0; r < count; r++) factors[r] = K(((const element *)job->vector)[first + r]);
+  for (int64_t c = 0; c < whole; c += LANES) {
+    T sum = load(out + c);
+#pragma GCC unroll 4
+    for (int r = 0; r < count; r++) {
+      fetch_ahead(&group, r, c * bl_dtype_size(dtype), 1);
+      sum = multiply_add(load_as(dtype, group.rows[r], c), factors[r], sum);
+    }
+    store(out + c, sum);
+  }
+  for (int r = 0; r < count && whole < columns; r++) {
+    const T values = load_some_as(dtype, group.rows[r], whole, columns - whole);
+    store(out + whole, multiply_add(values, factors[r], load(out + whole)));
+  }
+}
+
+ALWAYS_INLINE void add_rows(bl_dtype dtype, const bl_matvec *job) {
+  int64_t first = 0;
+  for (; first + GROUP <= job->rows; first += GROUP) add_some_rows(dtype, job, first, GROUP);
+  for (; first < job->rows; first++) add_some_rows(dtype, job, first, 1);
+}
+
+#define MATVEC_KERNELS(suffix, dtype)                                      \
+  static void dot_##suffix(const bl_matvec *job) { dot_rows(dtype, job); } \
+  static void add_rows_##suffix(const bl_matvec *job) { add_rows(dtype, job); }
+
+MATVEC_KERNELS(own, OWN_DTYPE)
+#if T_IS_SINGLE
+MATVEC_KERNELS(f16, BL_F16)
+MATVEC_KERNELS(bf16, BL_BF16)
+#endif
+
+#endif

@@ -1,0 +1,38 @@
+// What the two drivers of BL_MATMUL share: the product restated in the terms of their kernels.
+//
+// Each result is the dot product of a line of the `streamed` operand, which is read in order and
+// may be quantised, with a line of the `held` operand, a block of which stays in the cache. Either
+// of the step's matrices may take either part; ports hide the transposition that follows.
+#ifndef BELAY_BACKEND_CPU_MATMUL_H
+#define BELAY_BACKEND_CPU_MATMUL_H
+
+#include "backend/cpu/port.h"
+
+enum { BL_MATMUL_OUT, BL_MATMUL_A, BL_MATMUL_B, BL_MATMUL_SCALE, BL_MATMUL_ADDEND };
+
+typedef struct {
+  const bl_bound_step *bound;
+  const bl_typed_kernels *kernels;
+  int size;  // of an element in the kernels
+  int64_t streamed_lines, held_lines, depth;
+  bl_dtype streamed_dtype;
+  bool is_quantised, has_addend, has_windows;
+
+  bl_port streamed;     // a row for each line; int8 if it is quantised
+  bl_port held;         // a column for each line
+  bl_port scales;       // a row for each streamed line
+  bl_port addend, out;  // a row for each streamed line, and a column for each held one
+
+  bl_tiling batch;
+  int64_t batch_count;
+} bl_product;
+
+// Dense scales for a block of the streamed operand: one for each BL_SCALE_BLOCK of each line.
+const char *bl_product_read_scales(const bl_product *product, const bl_tile *matrix, bl_span lines,
+                                   bl_span depths, void *scratch);
+
+bool bl_matvec_suits(const bl_product *product);
+bl_status bl_matvec_run(const bl_product *product);
+bl_status bl_panels_run(const bl_product *product);
+
+#endif

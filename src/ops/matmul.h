@@ -1,0 +1,32 @@
+// Matrix products. They accumulate in float32, or float64 if an operand has that type, whatever
+// lower precision `math_type` would let a chip use.
+#ifndef BELAY_OPS_MATMUL_H
+#define BELAY_OPS_MATMUL_H
+
+#include "ops/arguments.h"
+
+// Stands for a rank in bl_op_matmul: vectors are allowed, and batch axes broadcast.
+enum { BL_ANY_RANK = -1 };
+
+BL_SHARED bl_status bl_op_matmul(bl_plan *plan, const bl_tensor *a, int a_rank, const bl_tensor *b,
+                                 int b_rank, int math_type, const bl_tensor *out);
+
+// A chip may rearrange a weight for its matrix unit. Belay's kernels take it as it is.
+BL_SHARED bl_status bl_op_prepare_weight(bl_plan *plan, const bl_tensor *weight);
+
+typedef struct {
+  const bl_tensor *scale;
+  const bl_tensor *offset;  // optional
+} bl_quantisation;
+
+// y = x ((weight + offset) scale) + bias. With an output scale, y is then scaled, offset and
+// rounded to int8. The weight's scales have a row for each `group` of its rows; 0 means all of
+// them.
+BL_SHARED bl_status bl_op_quantised_matmul(bl_plan *plan, const bl_tensor *x,
+                                           const bl_tensor *weight, bl_quantisation input,
+                                           bl_quantisation output, const bl_tensor *bias,
+                                           int64_t group, const bl_tensor *y);
+
+bl_status bl_check_math_type(int math_type);
+
+#endif
