@@ -1,0 +1,58 @@
+"""Linear algebra, against float64 on well-conditioned systems."""
+
+import numpy as np
+import torch
+from support.dtypes import FLOATS
+
+from ..arguments import Out, Tensor
+from ..draw import MAX_RANK
+from ..expected import Expected, ulps
+from ..semantics import compute_type, convert, in_torch
+from .entry import Entry
+
+ULPS = 8  # of the largest element of each solution
+
+
+def _draw_lengths(draw):
+    if draw.size == "plain":
+        return (2,), 3, 4
+    if draw.size == "large":
+        return (3,), 70, 1000
+    rank = draw.choice((0, 1, 2, MAX_RANK - 2))
+    lengths = [draw.randint(1, 2) for _ in range(rank)] + [draw.randint(1, 20) for _ in "nk"]
+    if draw.chance(0.1):
+        lengths[draw.randrange(len(lengths))] = 0
+    return tuple(lengths[:-2]), *lengths[-2:]
+
+
+def _draw_triangular_solve(draw):
+    dtype, (batch, order, columns) = draw.dtype(FLOATS), _draw_lengths(draw)
+    upper, transpose, unit = draw.flag(), draw.flag(), draw.flag()
+    b = draw.numpy.standard_normal((*draw.broadcastable(batch), order, columns))
+    a = draw.numpy.uniform(-1, 1, (*draw.broadcastable(batch), order, order)) / max(order, 1)
+    diagonal = np.eye(order, dtype=bool)
+    a[..., diagonal] = np.nan if unit else np.copysign(1.5, a[..., diagonal]) + a[..., diagonal] / 2
+    below = np.tri(order, k=-1, dtype=bool)
+    a[..., below if upper else below.T] = np.nan  # must not be read
+    copied = np.broadcast_shapes(a.shape[:-2], b.shape[:-2]) if draw.flag() else a.shape[:-2]
+    tensors = [Tensor(dtype, convert(values, dtype)) for values in (b, a)]
+    return [*tensors, upper, transpose, unit, Out(dtype), Out(dtype, (*copied, order, order))]
+
+
+def _triangular_solve(b, a, upper, transpose, unit, _x, copy):
+    matrix = np.nan_to_num(a.values.astype(np.float64)) + unit * np.eye(a.shape[-1])
+    x = in_torch(
+        torch.linalg.solve_triangular,
+        matrix.swapaxes(-1, -2) if transpose else matrix,
+        b.values.astype(np.float64),
+        upper=upper != transpose,
+    )
+    largest = np.abs(x).max(-2, keepdims=True, initial=0)
+    tolerance = ulps(ULPS, largest, compute_type(b.dtype).carrier)
+    return (
+        Expected(x, b.dtype, tolerance, signed_zeros=False),
+        Expected(np.broadcast_to(a.values, copy.shape), a.dtype),
+    )
+
+
+ENTRIES = {"TriangularSolve": Entry(_draw_triangular_solve, _triangular_solve, effort=2)}
