@@ -34,6 +34,7 @@ static inline T m_divide_floor(T x, T y) {
   return SELECT(y == K(0), x / y, SELECT(nearly == K(0), m_copysign(K(0), x / y), whole));
 }
 
+static inline T m_leaky(T x, T slope) { return SELECT(x > K(0), x, x * slope); }
 static inline T m_silu(T x) { return x / (K(1) + m_exp(-x)); }
 
 // A back end may have a quicker one, and then defines the name as a macro.

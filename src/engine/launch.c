@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/recycler.h"
 #include "device/memory.h"
 #include "engine/overlap.h"
 
@@ -17,6 +18,12 @@ typedef struct {
   char **addresses;
   char **bases;  // the addresses of the present run, with temporaries and snapshots filled in
 } launch;
+
+// Launches with up to this many buffers all take the same size, and are recycled.
+enum { FEW_BUFFERS = 8 };
+static bl_recycler spare_launches;
+
+static size_t size_for(int32_t buffers) { return sizeof(launch) + 3 * sizeof(void *) * buffers; }
 
 static bl_status run_steps(const bl_plan *plan, char *const bases[]) {
   for (int32_t s = 0; s < plan->steps.count; s++) {
@@ -86,10 +93,15 @@ static bl_status run(bl_task *task) {
 
 static void destroy(bl_task *task) {
   launch *self = (launch *)task;
-  for (int32_t i = 0; i < self->plan->buffers.count; i++) bl_object_release(self->pins[i]);
+  const int32_t count = self->plan->buffers.count;
+  for (int32_t i = 0; i < count; i++) bl_object_release(self->pins[i]);
   bl_object_release(&self->plan->object);
   if (self->refusal_text) free(self->refusal_text);
-  free(self);
+  if (count <= FEW_BUFFERS) {
+    bl_recycler_give(&spare_launches, self);
+  } else {
+    free(self);
+  }
 }
 
 // A refusal is kept for the task to report; only running out of host memory fails here.
@@ -113,7 +125,8 @@ static bl_status pin_buffers(launch *self, int device) {
 
 bl_status bl_launch(bl_plan *plan, bl_stream *stream) {
   const int32_t count = plan->buffers.count;
-  launch *self = malloc(sizeof *self + 3 * sizeof(void *) * count);
+  launch *self = count <= FEW_BUFFERS ? bl_recycler_take(&spare_launches, size_for(FEW_BUFFERS))
+                                      : malloc(size_for(count));
   if (!self) {
     bl_object_release(&plan->object);
     return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for a task");

@@ -54,7 +54,7 @@ bl_status bl_op_prelu(bl_plan *plan, const bl_tensor *self, const bl_tensor *wei
              weight->name, BL_SHAPE(weight), channels, self->name);
   const int64_t dims[BL_MAX_RANK] = {count, 1, 1, 1, 1, 1, 1};
   const bl_tensor slopes = bl_reshaped(plan, weight, BL_MAX(self->rank - 1, 0), dims);
-  return bl_op_map(plan, BL_EXPR_LEAKY_RELU, out, BL_INPUTS(self, &slopes));
+  return bl_op_map(plan, BL_EXPR_PRELU, out, BL_INPUTS(self, &slopes));
 }
 
 static bl_status check_fits(const bl_tensor *scalar, bl_dtype dtype) {

@@ -1,18 +1,19 @@
 #include "api/aclnn/executor.h"
 
-#include <stdlib.h>
-
 #include "api/aclnn/descriptor.h"
 #include "api/aclnn/result.h"
+#include "base/recycler.h"
 #include "engine/launch.h"
+
+static bl_recycler spare_executors;
 
 static void destroy(bl_object *object) {
   bl_plan_deinit((bl_plan *)object);
-  free(object);
+  bl_recycler_give(&spare_executors, object);
 }
 
 bl_executor *bl_executor_create(const char *name) {
-  bl_executor *executor = malloc(sizeof *executor);
+  bl_executor *executor = bl_recycler_take(&spare_executors, sizeof *executor);
   if (!executor) return NULL;
   bl_plan_init(&executor->plan, name, destroy);
   executor->repeatable = false;

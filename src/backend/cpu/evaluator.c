@@ -2,20 +2,42 @@
 
 #include <string.h>
 
+#include "engine/constant.h"
+
+// A kernel that works on a 16-bit float as it is stored, if there is one and it loses nothing.
+static bl_map_kernel *find_half_kernel(const bl_bound_step *bound) {
+  const bl_step *step = bound->step;
+  if (step->primitive != BL_MAP || (step->dtype != BL_F16 && step->dtype != BL_BF16)) return NULL;
+  for (int i = 0; i < BL_EXPRESSIONS[step->expression].operands; i++) {
+    const bl_tensor *operand = &bound->operands[1 + i];
+    if (operand->source != BL_CONSTANT) continue;
+    const bl_tensor rounded = bl_constant_cast(operand, step->dtype);
+    if ((float)rounded.real != (float)bl_constant_value(operand)) return NULL;
+  }
+  const bl_map_kernels *kernels = &bl_cpu_kernels()->typed[BL_F32]->map[step->expression];
+  return step->dtype == BL_F16 ? kernels->f16 : kernels->bf16;
+}
+
 void bl_evaluator_open(bl_evaluator *out_evaluator, const bl_bound_step *bound,
-                       const bl_space *space, bl_dtype dense) {
+                       const bl_space *space) {
   const bl_step *step = bound->step;
   const bl_expression_traits *traits = &BL_EXPRESSIONS[step->expression];
-  out_evaluator->kernel = step->expression == BL_EXPR_COPY
-                              ? NULL
-                              : bl_cpu_kernels()->typed[dense]->map[step->expression];
+  const bl_dtype arithmetic = bl_dtype_arithmetic(step->dtype);
+  bl_dtype dense = step->primitive == BL_MAP ? step->dtype : arithmetic;
+  out_evaluator->kernel = NULL;
+  if (step->expression != BL_EXPR_COPY && !(out_evaluator->kernel = find_half_kernel(bound))) {
+    dense = arithmetic;
+    out_evaluator->kernel = bl_cpu_kernels()->typed[dense]->map[step->expression].own;
+  }
   out_evaluator->input_count = traits->inputs;
-  out_evaluator->result_size = traits->kind == BL_KIND_TEST ? 1 : bl_dtype_size(dense);
+  out_evaluator->result = traits->kind == BL_KIND_TEST ? BL_BOOL : dense;
   out_evaluator->widest = bl_dtype_size(dense);
   for (int i = 0; i < traits->inputs; i++) {
     bl_port *input = &out_evaluator->inputs[i];
-    bl_port_open_input(input, bound, space, step->output_count + i, step->dtype, dense);
-    out_evaluator->widest = BL_MAX(out_evaluator->widest, input->size);
+    const bool is_operand = i < traits->operands;
+    bl_port_open_input(input, bound, space, step->output_count + i, step->dtype,
+                       is_operand ? dense : arithmetic);
+    if (is_operand) out_evaluator->widest = BL_MAX(out_evaluator->widest, input->size);
   }
 }
 
@@ -32,12 +54,13 @@ static void map_remainder(const bl_evaluator *evaluator, bl_values inputs[], int
     inputs[i].data = memcpy(padded, inputs[i].data + done * size, count * size);
     padded += PADDED;
   }
-  evaluator->kernel(padded, inputs, count);
-  memcpy(out + done * evaluator->result_size, padded, count * evaluator->result_size);
+  const int64_t size = bl_dtype_size(evaluator->result);
+  evaluator->kernel(padded, inputs, count, false);
+  memcpy(out + done * size, padded, count * size);
 }
 
 const char *bl_evaluate(const bl_evaluator *evaluator, const bl_tile *tile, char *room,
-                        void *scratch) {
+                        bool streams, void *scratch) {
   if (!evaluator->kernel) return bl_port_read(&evaluator->inputs[0], tile, room, scratch);
 
   bl_values inputs[BL_MAX_INPUTS];
@@ -47,7 +70,7 @@ const char *bl_evaluate(const bl_evaluator *evaluator, const bl_tile *tile, char
   }
   const int64_t count = bl_tile_size(tile);
   const int64_t whole = count & -(int64_t)bl_cpu_kernels()->granule;
-  if (whole > 0) evaluator->kernel(room, inputs, whole);
+  if (whole > 0) evaluator->kernel(room, inputs, whole, streams);
   if (whole < count) map_remainder(evaluator, inputs, whole, count - whole, room, scratch);
   return room;
 }

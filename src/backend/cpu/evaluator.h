@@ -8,18 +8,18 @@
 typedef struct {
   bl_map_kernel *kernel;  // NULL for a plain copy
   int input_count;
-  int result_size;
+  bl_dtype result;
   int widest;  // the most bytes that an element takes on its way
   bl_port inputs[BL_MAX_INPUTS];
 } bl_evaluator;
 
-// `dense` is the type that the expression is computed in. A plain copy may use any real type.
 void bl_evaluator_open(bl_evaluator *out_evaluator, const bl_bound_step *bound,
-                       const bl_space *space, bl_dtype dense);
+                       const bl_space *space);
 
 // Returns the values as a dense block, which is `room` unless a plain copy found one ready.
+// `streams` is passed on to the kernel.
 const char *bl_evaluate(const bl_evaluator *evaluator, const bl_tile *tile, char *room,
-                        void *scratch);
+                        bool streams, void *scratch);
 
 // Whether a row of any length can be evaluated without a slot of scratch for an input.
 bool bl_evaluator_is_direct(const bl_evaluator *evaluator);

@@ -7,13 +7,13 @@
 #include "backend/cpu/scratch.h"
 #include "engine/primitives.h"
 
-// A reduction combines at most this many values in sequence, and this many in one chunk, before
+// A reduction combines at most this many rows, and this many values in one chunk, before
 // it stores a partial result. That bounds rounding error, and gives threads work that is the same
 // however many they are.
 enum { LONGEST_CHAIN = 256, LARGEST_CHUNK = 128 * 1024 };
 
 // Shorter loops than this make poor columns.
-enum { SHORT_LOOP = 16, DIRECT_TILE = 4096 };
+enum { SHORT_LOOP = 16, DIRECT_BYTES = 64 * 1024 };
 
 typedef struct {
   bl_tiling tiling;
@@ -21,7 +21,8 @@ typedef struct {
   bl_port outputs[2];
   bl_primitive primitive;
   bl_fold_kernel *kernel;
-  int along;  // BL_COLUMNS or BL_ROWS: the marked side of a tile
+  int along;    // BL_COLUMNS or BL_ROWS: the marked side of a tile
+  bool direct;  // the kernel reads the input where it is
   bl_dtype dense;
   uint64_t identity;
   int64_t blocks;  // places across the lines
@@ -49,7 +50,11 @@ static void run_chunk(const fold_job *job, int64_t block, int64_t chunk, void *s
   for (int64_t place = chunk * job->tiles_per_chunk; place < end; place++) {
     bl_tile tile = lines;
     bl_tile_move(&tile, &job->tiling, BL_MARKED_LOOPS, place);
-    fold.values = bl_evaluate(&job->evaluator, &tile, bl_slot_in(scratch, BL_SLOT_RESULT), scratch);
+    const bl_port *input = &job->evaluator.inputs[0];
+    fold.values = job->direct ? bl_port_address(input, &tile)
+                              : bl_evaluate(&job->evaluator, &tile,
+                                            bl_slot_in(scratch, BL_SLOT_RESULT), false, scratch);
+    fold.stride = job->direct ? input->strides[BL_ROWS] : tile.extent[BL_COLUMNS];
     fold.rows = tile.extent[BL_ROWS];
     fold.columns = tile.extent[BL_COLUMNS];
     fold.first = tile.first[job->along];
@@ -94,21 +99,26 @@ static int choose_sides(bl_space *space) {
   return space->loops[BL_COLUMNS].marked ? BL_COLUMNS : BL_ROWS;
 }
 
+// The fewest rows that a tile should have.
+static int64_t row_unit(const fold_job *job) {
+  // Rows that are interleaved in memory are best taken in one pass.
+  const int64_t rows = job->tiling.space.loops[BL_ROWS].length;
+  if (rows < SHORT_LOOP && job->evaluator.inputs[0].strides[BL_ROWS] == 1) return rows;
+  const bool kernel_takes_four = job->primitive == (job->along == BL_ROWS ? BL_REDUCE : BL_SCAN);
+  return kernel_takes_four ? BL_MIN(rows, 4) : 1;
+}
+
 static void size_tiles(fold_job *job) {
   bl_tiling *tiling = &job->tiling;
-  const bool direct = !job->evaluator.kernel && bl_evaluator_is_direct(&job->evaluator);
-  const int64_t capacity = direct && job->primitive == BL_REDUCE
-                               ? DIRECT_TILE
-                               : BL_TILE_BYTES / BL_MAX(job->evaluator.widest, 2);
-  bl_tiling_fill(tiling, capacity);
-  const bl_loop *rows = &tiling->space.loops[BL_ROWS];
-  if (rows->length < SHORT_LOOP && job->evaluator.inputs[0].strides[BL_ROWS] == 1) {
-    // The rows are interleaved in memory, so take them all in one pass.
-    tiling->extent[BL_ROWS] = rows->length;
-    tiling->extent[BL_COLUMNS] = BL_MIN(tiling->extent[BL_COLUMNS], capacity / rows->length);
-  }
-  if (job->along == BL_ROWS)
-    tiling->extent[BL_ROWS] = BL_MIN(tiling->extent[BL_ROWS], LONGEST_CHAIN);
+  job->direct = !job->evaluator.kernel && bl_evaluator_is_direct(&job->evaluator);
+  const int64_t bytes =
+      job->direct && job->primitive == BL_REDUCE ? DIRECT_BYTES : 2 * BL_TILE_BYTES;
+  const int64_t capacity =
+      bytes / BL_MAX(job->evaluator.widest, job->primitive == BL_REDUCE ? 1 : 4);
+  const int64_t unit = row_unit(job), rows = tiling->space.loops[BL_ROWS].length;
+  const int64_t columns = BL_MIN(tiling->space.loops[BL_COLUMNS].length, capacity / unit);
+  tiling->extent[BL_COLUMNS] = columns;
+  tiling->extent[BL_ROWS] = BL_MIN(BL_MIN(rows, LONGEST_CHAIN), capacity / columns / unit * unit);
 }
 
 static void prepare(fold_job *job, const bl_bound_step *bound) {
@@ -127,7 +137,7 @@ static void prepare(fold_job *job, const bl_bound_step *bound) {
   job->kernel = step->primitive == BL_SCAN     ? kernels->scan
                 : step->primitive == BL_LOCATE ? kernels->locate[step->combiner]
                                                : kernels->reduce[step->combiner];
-  bl_evaluator_open(&job->evaluator, bound, space, job->dense);
+  bl_evaluator_open(&job->evaluator, bound, space);
   bl_port_open_output(&job->outputs[0], bound, space, 0, job->dense, job->dense);
   if (step->primitive == BL_LOCATE) {
     bl_port_open_output(&job->outputs[1], bound, space, 1, BL_I64, BL_I64);
@@ -203,8 +213,8 @@ bl_status bl_cpu_reduce(const bl_bound_step *bound) {
   fold_job job;
   prepare(&job, bound);
   const int64_t length = job.tiling.extent[job.along];
-  job.tiles_per_chunk =
-      job.along == BL_ROWS ? LONGEST_CHAIN / length : BL_MIN(LONGEST_CHAIN, LARGEST_CHUNK / length);
+  job.tiles_per_chunk = job.along == BL_ROWS ? LONGEST_CHAIN / length
+                                             : BL_MIN(LONGEST_CHAIN / 4, LARGEST_CHUNK / length);
   job.chunks = BL_CEIL_DIV(job.tiles, job.tiles_per_chunk);
   return job.chunks == 1 ? run(&job, bound) : reduce_in_chunks(&job, bound);
 }

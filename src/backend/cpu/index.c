@@ -75,6 +75,10 @@ static void run_row(const index_job *job, const bl_index_row *row, bool gathers)
   const bl_block indexed = {row->indexed + index * row->axis.stride * size, 0,
                             row->indexed_stride * size};
   const bl_block plain = {row->plain, 0, row->plain_stride * size};
+  if (job->out.streams) {
+    bl_cpu_kernels()->stream(plain.data, indexed.data, row->count * size);
+    return;
+  }
   job->out.copy_block(gathers ? plain : indexed, gathers ? indexed : plain, 1, row->count);
 }
 
@@ -118,6 +122,7 @@ static void run_item(const void *context, int64_t item, void *scratch) {
     const bl_tile tile = bl_tile_at(&job->tiling, place);
     run_tile(job, &tile, scratch);
   }
+  if (job->out.streams) bl_cpu_kernels()->finish_streaming();
 }
 
 static void prepare(index_job *job, const bl_bound_step *bound, int leader) {
@@ -142,6 +147,9 @@ bl_status bl_cpu_gather(const bl_bound_step *bound) {
     job.tiling.extent[BL_COLUMNS] = WHOLE_ROW;  // rows do not pass through scratch
     job.tiles = bl_tiling_count(&job.tiling, BL_UNMARKED_LOOPS);
   }
+  job.out.streams = job.tiling.extent[BL_COLUMNS] == WHOLE_ROW &&
+                    job.out.strides[BL_COLUMNS] == 1 && job.source.strides[BL_COLUMNS] == 1 &&
+                    bl_cpu_outgrows_cache(bl_tensor_count(out) * job.out.size);
   if (!bl_overlaps_itself(out)) job.items = bl_item_count(bl_tensor_count(out), GRAIN, job.tiles);
   return bl_pool_run(job.items, run_item, &job);
 }

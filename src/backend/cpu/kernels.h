@@ -13,19 +13,25 @@ typedef struct {
   bool uniform;  // every element is the same, and `data` holds one vector of it
 } bl_values;
 
-// `count` is a multiple of the table's granule, or else the memory is padded to one.
-typedef void bl_map_kernel(char *out, const bl_values *inputs, int64_t count);
+// `count` is a multiple of the table's granule, or else the memory is padded to one. If the kernel
+// `streams`, `out` is aligned to a cache line and is written past the caches.
+typedef void bl_map_kernel(char *out, const bl_values *inputs, int64_t count, bool streams);
+
+// The last two, if there, take operands and give values in those types, but parameters in float32.
+typedef struct {
+  bl_map_kernel *own, *f16, *bf16;
+} bl_map_kernels;
 
 typedef void bl_convert_kernel(char *out, const char *in, int64_t count);
 
-// Combines a dense block of values into one running total for each row, or for each column.
+// Combines a block of values into one running total for each row, or for each column.
 typedef struct {
   const char *values;
-  int64_t rows, columns;
-  char *totals;        // padded to a whole vector
-  int64_t first;       // to locate: the position of the block's first column or row
-  int64_t *positions;  // to locate: one for each total
-  char *sums;          // to scan: as many as there are values
+  int64_t rows, columns, stride;  // the stride between rows of values counts elements
+  char *totals;                   // padded to a whole vector
+  int64_t first;                  // to locate: the position of the block's first column or row
+  int64_t *positions;             // to locate: one for each total
+  char *sums;                     // to scan: as many as there are values
 } bl_fold;
 typedef void bl_fold_kernel(const bl_fold *fold);
 
@@ -102,7 +108,7 @@ typedef struct {
 
 // The kernels for one arithmetic type. An entry is NULL where it has no meaning for that type.
 typedef struct {
-  bl_map_kernel *map[BL_EXPRESSION_COUNT];
+  bl_map_kernels map[BL_EXPRESSION_COUNT];
   bl_convert_kernel *convert_to[BL_DTYPE_COUNT];  // only float32 goes to the 16-bit floats
   bl_convert_kernel *from_f16, *from_bf16;
   bl_fold_kernels rows, columns;

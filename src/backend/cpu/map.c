@@ -16,6 +16,7 @@ typedef struct {
   bl_tiling tiling;
   bl_evaluator evaluator;
   bl_port out;
+  bool streams, kernel_streams;  // if the kernel cannot, the port does
   int64_t tiles, items;
 } map_job;
 
@@ -26,9 +27,10 @@ static void run_item(const void *context, int64_t item, void *scratch) {
   for (int64_t place = bl_item_start(job->tiles, job->items, item); place < end; place++) {
     const bl_tile tile = bl_tile_at(&job->tiling, place);
     char *room = bl_port_destination(&job->out, &tile, result);
-    bl_port_write(&job->out, &tile, bl_evaluate(&job->evaluator, &tile, room, scratch), scratch);
+    const char *values = bl_evaluate(&job->evaluator, &tile, room, job->kernel_streams, scratch);
+    bl_port_write(&job->out, &tile, values, scratch);
   }
-  if (job->out.streams) bl_cpu_kernels()->finish_streaming();
+  if (job->streams) bl_cpu_kernels()->finish_streaming();
 }
 
 // The columns follow the output. If an input runs faster along another loop, returns that loop.
@@ -74,10 +76,14 @@ static void size_turned_tiles(map_job *job) {
 
 static void size_tiles(map_job *job) {
   const int64_t columns = job->tiling.space.loops[BL_COLUMNS].length;
-  const bool direct = columns >= LONG_ROW && bl_port_is_direct(&job->out) &&
-                      bl_evaluator_is_direct(&job->evaluator);
+  // A port streams straight from a plain copy's source.
+  const bool uses_scratch = !bl_evaluator_is_direct(&job->evaluator) ||
+                            job->out.conversion_count > 0 || job->out.strides[BL_COLUMNS] != 1 ||
+                            (job->out.streams && job->evaluator.kernel);
   const int widest = BL_MAX(job->evaluator.widest, job->out.size);
-  bl_tiling_fill(&job->tiling, direct ? DIRECT_TILE : BL_TILE_BYTES >> __builtin_ctz(widest));
+  bl_tiling_fill(&job->tiling, columns >= LONG_ROW && !uses_scratch
+                                   ? DIRECT_TILE
+                                   : BL_TILE_BYTES >> __builtin_ctz(widest));
   if (columns >= LONG_ROW) job->tiling.extent[BL_ROWS] = 1;
 }
 
@@ -88,10 +94,23 @@ static bool should_stream(const map_job *job, int64_t count) {
       job->tiling.space.loops[BL_COLUMNS].length * out->size < STREAMED_ROW) {
     return false;
   }
+  // A narrowing cast would lose more by passing through scratch than its small output can save.
+  if (!job->evaluator.kernel && job->evaluator.widest > out->size) return false;
   for (int i = 0; i < job->evaluator.input_count; i++) {
     if (job->evaluator.inputs[i].data == out->data) return false;
   }
   return true;
+}
+
+// Whether the kernel writes the output itself, in tiles that all start on a cache line.
+static bool has_aligned_rows(const map_job *job) {
+  const bl_space *space = &job->tiling.space;
+  uintptr_t bits = (uintptr_t)job->out.data;
+  for (int loop = BL_ROWS; loop < space->rank; loop++) {
+    bits |= space->loops[loop].strides[0] * job->out.size;
+  }
+  return bits % BL_CACHE_LINE == 0 && bl_port_is_direct(&job->out) &&
+         space->loops[BL_COLUMNS].length >= LONG_ROW;
 }
 
 bl_status bl_cpu_map(const bl_bound_step *bound) {
@@ -102,15 +121,14 @@ bl_status bl_cpu_map(const bl_bound_step *bound) {
   bl_space_init(space, bound->operands, step->operand_count, 0, 0);
   const bool turned = choose_rows(bound, space);
 
-  const bl_dtype dense =
-      step->expression == BL_EXPR_COPY ? step->dtype : bl_dtype_arithmetic(step->dtype);
-  const bool tests = BL_EXPRESSIONS[step->expression].kind == BL_KIND_TEST;
-  bl_evaluator_open(&job.evaluator, bound, space, dense);
-  bl_port_open_output(&job.out, bound, space, 0, tests ? BL_BOOL : dense,
-                      tests ? BL_BOOL : step->dtype);
+  bl_evaluator_open(&job.evaluator, bound, space);
+  const bl_dtype result = job.evaluator.result;
+  bl_port_open_output(&job.out, bound, space, 0, result, result == BL_BOOL ? BL_BOOL : step->dtype);
 
   const int64_t count = bl_tensor_count(out);
-  job.out.streams = should_stream(&job, count);
+  job.streams = should_stream(&job, count);
+  job.kernel_streams = job.streams && !turned && job.evaluator.kernel && has_aligned_rows(&job);
+  job.out.streams = job.streams && !job.kernel_streams;
   if (turned) {
     size_turned_tiles(&job);
   } else {

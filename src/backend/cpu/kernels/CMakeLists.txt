@@ -22,12 +22,12 @@ endfunction()
 
 foreach(isa IN LISTS isas)
   belay_kernels(table ${isa} table.c)
-  belay_kernels(f32 ${isa} typed.c TYPE=f32 ELEMENT=float ELEMENT_BITS=32 T_IS_FLOAT=1 T_IS_SIGNED=1)
-  belay_kernels(f64 ${isa} typed.c TYPE=f64 ELEMENT=double ELEMENT_BITS=64 T_IS_FLOAT=1 T_IS_SIGNED=1)
+  belay_kernels(f32 ${isa} typed.c TYPE=F32 ELEMENT=float ELEMENT_BITS=32 T_IS_FLOAT=1 T_IS_SIGNED=1)
+  belay_kernels(f64 ${isa} typed.c TYPE=F64 ELEMENT=double ELEMENT_BITS=64 T_IS_FLOAT=1 T_IS_SIGNED=1)
   foreach(bits 8 16 32 64)
-    belay_kernels(i${bits} ${isa} typed.c TYPE=i${bits} ELEMENT=int${bits}_t ELEMENT_BITS=${bits}
+    belay_kernels(i${bits} ${isa} typed.c TYPE=I${bits} ELEMENT=int${bits}_t ELEMENT_BITS=${bits}
                   T_IS_FLOAT=0 T_IS_SIGNED=1)
-    belay_kernels(u${bits} ${isa} typed.c TYPE=u${bits} ELEMENT=uint${bits}_t ELEMENT_BITS=${bits}
+    belay_kernels(u${bits} ${isa} typed.c TYPE=U${bits} ELEMENT=uint${bits}_t ELEMENT_BITS=${bits}
                   T_IS_FLOAT=0 T_IS_SIGNED=0)
   endforeach()
 endforeach()

@@ -20,22 +20,30 @@ ALWAYS_INLINE T combine_lanes(bl_combiner combiner, T x) {
   return x;
 }
 
-// Four chains hide the latency of each step.
+// Four vectors, `stride` elements apart. Combining in pairs shortens the chain of each total, which
+// hides latency and keeps rounding error small.
+ALWAYS_INLINE T combine_four(bl_combiner combiner, const element *first, int64_t stride) {
+  return combine(combiner, combine(combiner, load(first), load(first + stride)),
+                 combine(combiner, load(first + 2 * stride), load(first + 3 * stride)));
+}
+
+// Reads the row as four interleaved quarters, since one core draws more from memory that way.
 ALWAYS_INLINE T combine_row(bl_combiner combiner, const element *row, int64_t count) {
+  enum { STEP = 2 * LANES, RUN = 16 * STEP };
   const T neutral = combiner == BL_SUM ? K(0) : combiner == BL_PRODUCT ? K(1) : K(row[0]);
+  const int64_t quarter = count / (4 * STEP) * STEP;
   T total = count % LANES ? load_tail(row, count, neutral) : neutral;
-  int64_t i = 0;
-  if (count >= 4 * LANES) {
-    T chains[4] = {total, neutral, neutral, neutral};
-    for (; i + 4 * LANES <= count; i += 4 * LANES) {
-#pragma GCC unroll 4
-      for (int j = 0; j < 4; j++)
-        chains[j] = combine(combiner, chains[j], load(row + i + j * LANES));
+  for (int64_t begin = 0; begin < quarter; begin += RUN) {
+    T even = neutral, odd = neutral;
+    for (int64_t i = begin; i < BL_MIN(quarter, begin + RUN); i += STEP) {
+      even = combine(combiner, even, combine_four(combiner, row + i, quarter));
+      odd = combine(combiner, odd, combine_four(combiner, row + i + LANES, quarter));
     }
-    total = combine(combiner, combine(combiner, chains[0], chains[1]),
-                    combine(combiner, chains[2], chains[3]));
+    total = combine(combiner, total, combine(combiner, even, odd));
   }
-  for (; i + LANES <= count; i += LANES) total = combine(combiner, total, load(row + i));
+  for (int64_t i = 4 * quarter; i + LANES <= count; i += LANES) {
+    total = combine(combiner, total, load(row + i));
+  }
   return combine_lanes(combiner, total);
 }
 
@@ -43,27 +51,34 @@ ALWAYS_INLINE void reduce_rows(bl_combiner combiner, const bl_fold *fold) {
   const element *row = (const element *)fold->values;
   element *totals = (element *)fold->totals;
   const int64_t rows = fold->rows, columns = fold->columns;
-  for (int64_t r = 0; r < rows; r++, row += columns) {
+  for (int64_t r = 0; r < rows; r++, row += fold->stride) {
     totals[r] = combine(combiner, K(totals[r]), combine_row(combiner, row, columns))[0];
   }
 }
 
-ALWAYS_INLINE void reduce_columns(bl_combiner combiner, const bl_fold *fold) {
-  const int64_t columns = fold->columns;
-  const element *row = (const element *)fold->values;
-  const element *end = row + fold->rows * columns;
-  element *totals = (element *)fold->totals;
-  for (; row < end; row += columns) {
-    int64_t c = 0;
-#pragma GCC unroll 2
-    for (; c + LANES <= columns; c += LANES) {
-      store(totals + c, combine(combiner, load(totals + c), load(row + c)));
-    }
-    if (c == columns) continue;
-    // Running into the next row only spoils the padding of the totals.
-    const T rest = row + c + LANES <= end ? load(row + c) : load_some(row + c, columns - c, K(0));
-    store(totals + c, combine(combiner, load(totals + c), rest));
+// Adds one row, or four, to the totals.
+ALWAYS_INLINE void combine_into(bl_combiner combiner, element *totals, const element *row,
+                                int64_t columns, int64_t stride, int rows) {
+  int64_t c = 0;
+  for (; c + LANES <= columns; c += LANES) {
+    const T values = rows == 4 ? combine_four(combiner, row + c, stride) : load(row + c);
+    store(totals + c, combine(combiner, load(totals + c), values));
   }
+  if (c == columns) return;
+  T rest[4];
+  for (int r = 0; r < rows; r++) rest[r] = load_rest(row + r * stride, columns);
+  const T values = rows == 4 ? combine_four(combiner, (const element *)rest, LANES) : rest[0];
+  store(totals + c, combine(combiner, load(totals + c), values));
+}
+
+ALWAYS_INLINE void reduce_columns(bl_combiner combiner, const bl_fold *fold) {
+  const int64_t rows = fold->rows, columns = fold->columns, stride = fold->stride;
+  const element *values = (const element *)fold->values;
+  element *totals = (element *)fold->totals;
+  int64_t r = 0;
+  for (; r + 4 <= rows; r += 4)
+    combine_into(combiner, totals, values + r * stride, columns, stride, 4);
+  for (; r < rows; r++) combine_into(combiner, totals, values + r * stride, columns, stride, 1);
 }
 
 ALWAYS_INLINE bool is_nan(ELEMENT x) {
@@ -86,6 +101,12 @@ static inline int64_t find(const element *row, int64_t count, ELEMENT wanted) {
     while (i < count - 1 && !is_nan(row[i])) i++;
     return i;
   }
+  for (; i + 4 * LANES < count; i += 4 * LANES) {
+    MASK found = {0};
+#pragma GCC unroll 4
+    for (int v = 0; v < 4; v++) found |= (MASK)(load(row + i + v * LANES) == K(wanted));
+    if (any_lane(found)) break;
+  }
   while (i + LANES < count && !any_lane((MASK)(load(row + i) == K(wanted)))) i += LANES;
   while (i < count - 1 && row[i] != wanted) i++;
   return i;
@@ -94,7 +115,7 @@ static inline int64_t find(const element *row, int64_t count, ELEMENT wanted) {
 ALWAYS_INLINE void locate_rows(bl_combiner combiner, const bl_fold *fold) {
   const element *row = (const element *)fold->values;
   element *best = (element *)fold->totals;
-  for (int64_t r = 0; r < fold->rows; r++, row += fold->columns) {
+  for (int64_t r = 0; r < fold->rows; r++, row += fold->stride) {
     const ELEMENT extreme = combine_row(combiner, row, fold->columns)[0];
     if (fold->first > 0 && !beats(combiner, extreme, best[r])) continue;
     const int64_t column = find(row, fold->columns, extreme);
@@ -108,7 +129,7 @@ ALWAYS_INLINE void locate_columns(bl_combiner combiner, const bl_fold *fold) {
   element *restrict best = (element *)fold->totals;
   int64_t *restrict positions = fold->positions;
   for (int64_t r = 0; r < fold->rows; r++) {
-    const element *restrict row = (const element *)fold->values + r * columns;
+    const element *restrict row = (const element *)fold->values + r * fold->stride;
     const int64_t position = fold->first + r;
     if (position == 0) {
       memcpy(best, row, columns * SIZE);
@@ -123,22 +144,33 @@ ALWAYS_INLINE void locate_columns(bl_combiner combiner, const bl_fold *fold) {
   }
 }
 
-static void scan_rows(const bl_fold *fold) {
-  const element *values = (const element *)fold->values;
-  element *sums = (element *)fold->sums, *totals = (element *)fold->totals;
-  const int64_t columns = fold->columns;
-  for (int64_t r = 0; r < fold->rows; r++, values += columns, sums += columns) {
-    ELEMENT total = totals[r];
-    for (int64_t c = 0; c < columns; c++) sums[c] = total = (ELEMENT)(total + values[c]);
-    totals[r] = total;
+// Each addition waits for the one before, so several rows advance together.
+ALWAYS_INLINE void scan_some_rows(const bl_fold *fold, int64_t first, int count) {
+  const int64_t columns = fold->columns, stride = fold->stride;
+  const element *values = (const element *)fold->values + first * stride;
+  element *sums = (element *)fold->sums + first * columns;
+  ELEMENT totals[4];
+  memcpy(totals, (element *)fold->totals + first, count * SIZE);
+  for (int64_t c = 0; c < columns; c++) {
+#pragma GCC unroll 4
+    for (int r = 0; r < count; r++) {
+      sums[r * columns + c] = totals[r] = (ELEMENT)(totals[r] + values[r * stride + c]);
+    }
   }
+  memcpy((element *)fold->totals + first, totals, count * SIZE);
+}
+
+static void scan_rows(const bl_fold *fold) {
+  int64_t r = 0;
+  for (; r + 4 <= fold->rows; r += 4) scan_some_rows(fold, r, 4);
+  for (; r < fold->rows; r++) scan_some_rows(fold, r, 1);
 }
 
 static void scan_columns(const bl_fold *fold) {
   const element *values = (const element *)fold->values;
   element *sums = (element *)fold->sums, *totals = (element *)fold->totals;
   const int64_t columns = fold->columns;
-  for (int64_t r = 0; r < fold->rows; r++, values += columns, sums += columns) {
+  for (int64_t r = 0; r < fold->rows; r++, values += fold->stride, sums += columns) {
     for (int64_t c = 0; c < columns; c++) sums[c] = totals[c] = (ELEMENT)(totals[c] + values[c]);
   }
 }

@@ -2,6 +2,9 @@
 #ifndef BELAY_BACKEND_CPU_KERNELS_ISA_H
 #define BELAY_BACKEND_CPU_KERNELS_ISA_H
 
+#include <stdbool.h>
+#include <string.h>
+
 #define PASTE_TOKENS(a, b, c, d) a##b##c##d
 #define PASTE(a, b, c, d) PASTE_TOKENS(a, b, c, d)
 
@@ -36,5 +39,29 @@ typedef PASTE(__m, X86_BITS, i, ) x86_integers;
 #else
 #error "Belay's kernels need x86-64 or AArch64"
 #endif
+
+// Writes `size` bytes, a constant no larger than a vector. To stream them past the caches,
+// `address` must be a multiple of `size`. Arm cores notice a run of whole-line stores by
+// themselves.
+ALWAYS_INLINE void write_vector(char *address, const void *vector, int size, bool streams) {
+#if defined(__x86_64__)
+#define STREAM(width, bits)                                       \
+  if (streams && size == bits / 8) {                              \
+    __m##bits##i value;                                           \
+    memcpy(&value, vector, sizeof value);                         \
+    _mm##width##_stream_si##bits((__m##bits##i *)address, value); \
+    return;                                                       \
+  }
+  STREAM(, 128)
+#if VECTOR_BYTES >= 32
+  STREAM(256, 256)
+#endif
+#if VECTOR_BYTES == 64
+  STREAM(512, 512)
+#endif
+#endif
+  (void)streams;
+  memcpy(address, vector, size);
+}
 
 #endif

@@ -1,11 +1,13 @@
-// Loads a vector of floats from memory that holds a narrower type.
+// Moves vectors between registers and memory that may hold a narrower type.
 #ifndef BELAY_BACKEND_CPU_KERNELS_LOAD_H
 #define BELAY_BACKEND_CPU_KERNELS_LOAD_H
+
+#include <math.h>
 
 #include "backend/cpu/kernels/convert.h"
 #include "engine/dtype.h"
 
-#define OWN_DTYPE (T_IS_DOUBLE ? BL_F64 : BL_F32)
+#define OWN_DTYPE PASTE(BL_, TYPE, , )
 
 #if T_IS_SINGLE
 // Compilers widen vectors in two halves; x86 can do it as part of the load.
@@ -60,6 +62,33 @@ ALWAYS_INLINE T load_as(bl_dtype dtype, const char *row, int64_t index) {
   if (dtype == BL_I8) return __builtin_convertvector(load_i8(address), T);
 #endif
   return load(address);
+}
+
+#if T_IS_SINGLE && HAS_F16_VECTORS
+ALWAYS_INLINE halves narrow_bf16(T vector) {
+  typedef uint32_t words __attribute__((vector_size(VECTOR_BYTES)));
+  const words bits = (words)vector, rounded = bits + 0x7FFF + (bits >> 16 & 1);
+  const words narrow = (words)SELECT(vector != vector, K(NAN), (T)rounded) >> 16;
+#if VECTOR_BYTES == 32
+  return (halves)_mm_packus_epi32(_mm256_castsi256_si128((__m256i)narrow),
+                                  _mm256_extracti128_si256((__m256i)narrow, 1));
+#else
+  return __builtin_convertvector(narrow, halves);
+#endif
+}
+#endif
+
+// `dtype` is a constant: the type being compiled or, where there are instructions for it, a half.
+ALWAYS_INLINE void store_as(bl_dtype dtype, char *address, T vector, bool streams) {
+#if T_IS_SINGLE && HAS_F16_VECTORS
+  if (dtype != BL_F32) {
+    const halves narrow = dtype == BL_F16 ? (halves)NARROW_F16(vector) : narrow_bf16(vector);
+    write_vector(address, &narrow, sizeof narrow, streams);
+    return;
+  }
+#endif
+  (void)dtype;
+  write_vector(address, &vector, sizeof vector, streams);
 }
 
 // Reads only `count` elements; the other lanes are 0.

@@ -4,7 +4,6 @@
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/kernels/isa.h"
 
-#if defined(__x86_64__)
 // Only whole cache lines gain by streaming.
 static void stream(char *out, const char *in, int64_t size) {
   const int64_t head = BL_MIN(size, (int64_t)(-(uintptr_t)out % BL_CACHE_LINE));
@@ -12,39 +11,36 @@ static void stream(char *out, const char *in, int64_t size) {
   int64_t done = head;
   for (; done + BL_CACHE_LINE <= size; done += BL_CACHE_LINE) {
     for (int part = 0; part < BL_CACHE_LINE; part += VECTOR_BYTES) {
-      x86_integers vector;
-      memcpy(&vector, in + done + part, sizeof vector);
-      PASTE(X86(stream_, si), X86_BITS, , )((x86_integers *)(out + done + part), vector);
+      write_vector(out + done + part, in + done + part, VECTOR_BYTES, true);
     }
   }
   if (done < size) memcpy(out + done, in + done, size - done);
 }
 
-static void finish_streaming(void) { _mm_sfence(); }
-#else
-// Arm cores notice a run of whole-line stores by themselves.
-static void stream(char *out, const char *in, int64_t size) { memcpy(out, in, size); }
-static void finish_streaming(void) {}
+static void finish_streaming(void) {
+#if defined(__x86_64__)
+  _mm_sfence();
 #endif
+}
 
 #define TYPED(type) FOR_ISA(bl_kernels_##type)
-extern const bl_typed_kernels TYPED(u8), TYPED(i8), TYPED(u16), TYPED(i16), TYPED(u32), TYPED(i32),
-    TYPED(u64), TYPED(i64), TYPED(f32), TYPED(f64);
+extern const bl_typed_kernels TYPED(U8), TYPED(I8), TYPED(U16), TYPED(I16), TYPED(U32), TYPED(I32),
+    TYPED(U64), TYPED(I64), TYPED(F32), TYPED(F64);
 
 const bl_kernels FOR_ISA(bl_kernels) = {
     .granule = VECTOR_BYTES,
     .typed =
         {
-            [BL_U8] = &TYPED(u8),
-            [BL_I8] = &TYPED(i8),
-            [BL_U16] = &TYPED(u16),
-            [BL_I16] = &TYPED(i16),
-            [BL_U32] = &TYPED(u32),
-            [BL_I32] = &TYPED(i32),
-            [BL_U64] = &TYPED(u64),
-            [BL_I64] = &TYPED(i64),
-            [BL_F32] = &TYPED(f32),
-            [BL_F64] = &TYPED(f64),
+            [BL_U8] = &TYPED(U8),
+            [BL_I8] = &TYPED(I8),
+            [BL_U16] = &TYPED(U16),
+            [BL_I16] = &TYPED(I16),
+            [BL_U32] = &TYPED(U32),
+            [BL_I32] = &TYPED(I32),
+            [BL_U64] = &TYPED(U64),
+            [BL_I64] = &TYPED(I64),
+            [BL_F32] = &TYPED(F32),
+            [BL_F64] = &TYPED(F64),
         },
     .stream = stream,
     .finish_streaming = finish_streaming,

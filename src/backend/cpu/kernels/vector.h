@@ -74,6 +74,13 @@ ALWAYS_INLINE T pick_lanes(T vector, MASK numbers) {
 #endif
 }
 
+// The same elements as load_tail, but in the first lanes. The others are unspecified.
+ALWAYS_INLINE T load_rest(const element *row, int64_t count) {
+  if (count < LANES) return load_some(row, count, K(0));
+  const MASK numbers = lane_numbers() + (mask_element)(LANES - count % LANES);
+  return pick_lanes(load(row + count - LANES), numbers & (LANES - 1));
+}
+
 ALWAYS_INLINE bool any_lane(MASK condition) {
 #if VECTOR_BYTES == 64
   return _mm512_movepi8_mask((__m512i)condition) != 0;
@@ -85,31 +92,34 @@ ALWAYS_INLINE bool any_lane(MASK condition) {
 }
 
 // Writes SIZE conditions, which make one vector of bytes, as bools.
-ALWAYS_INLINE void store_bools(char *out, const MASK conditions[SIZE]) {
+ALWAYS_INLINE void store_bools(char *out, const MASK conditions[SIZE], bool streams) {
 #if defined(__x86_64__) && VECTOR_BYTES < 64
   // Without AVX-512 compilers narrow a vector lane by lane. Packing halves the lanes of two at a
-  // time, but within each 128 bits, so wider vectors need their quarters put back in order.
+  // time, but within each 128 bits, so wider vectors need their pieces put back in order.
   x86_integers packed[SIZE];
 #pragma GCC unroll 8
   for (int i = 0; i < SIZE; i++) packed[i] = (x86_integers)conditions[i];
 #pragma GCC unroll 3
   for (int count = SIZE / 2; count > 0; count /= 2) {
 #pragma GCC unroll 4
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
       packed[i] = X86(packs_, epi16)(packed[2 * i], packed[2 * i + 1]);
-#if VECTOR_BYTES == 32
-      packed[i] = _mm256_permute4x64_epi64(packed[i], _MM_SHUFFLE(3, 1, 2, 0));
-#endif
-    }
   }
+#if VECTOR_BYTES == 32
+  if (SIZE == 4)
+    packed[0] = _mm256_permutevar8x32_epi32(packed[0], _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+  if (SIZE == 2 || SIZE == 8)
+    packed[0] = _mm256_permute4x64_epi64(packed[0], _MM_SHUFFLE(3, 1, 2, 0));
+  if (SIZE == 8) packed[0] = _mm256_unpacklo_epi16(packed[0], _mm256_srli_si256(packed[0], 8));
+#endif
   const x86_integers bools = packed[0] & X86(set1_, epi8)(1);
-  memcpy(out, &bools, sizeof bools);
+  write_vector(out, &bools, sizeof bools, streams);
 #else
   typedef int8_t bytes __attribute__((vector_size(LANES)));
 #pragma GCC unroll 8
   for (int i = 0; i < SIZE; i++) {
     const bytes bools = __builtin_convertvector(conditions[i] & 1, bytes);
-    memcpy(out + i * LANES, &bools, sizeof bools);
+    write_vector(out + i * LANES, &bools, sizeof bools, streams && LANES >= 16);
   }
 #endif
 }
