@@ -3,6 +3,7 @@
 
 BUILD = build
 VENV ?= $(BUILD)/venv
+LLAMA_DIR ?= $(abspath $(BUILD))/llama
 JOBS ?= $(shell nproc)
 
 PYTHON = $(VENV)/bin/python
@@ -20,7 +21,7 @@ endef
 MAKEFLAGS += --no-print-directory
 # The tools are parallel themselves, and two package installations cannot overlap.
 .NOTPARALLEL:
-.PHONY: help demo test test-sanitizers lint format bench clean
+.PHONY: help demo test test-sanitizers test-clients lint format bench clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "make %-16s %s\n", $$1, $$2 }'
@@ -47,6 +48,13 @@ test-sanitizers: ## Run the C tests under ASan with UBSan, then under TSan
 	scripts/without-aslr.sh $(CTEST) $(BUILD)/sanitizers
 	$(call build_preset,thread-sanitizer)
 	scripts/without-aslr.sh $(CTEST) $(BUILD)/thread-sanitizer
+
+test-clients: ## Install llama.cpp's Ascend back end and a model, then test them on Belay
+	@scripts/install-packages.sh build presets python test
+	@scripts/prepare-venv.sh $(VENV)
+	$(call build_preset,release)
+	LLAMA_DIR=$(LLAMA_DIR) $(BUILD)/release/bin/belay run -- examples/llama/run.sh
+	LLAMA_DIR=$(LLAMA_DIR) $(IN_PLACE) $(PYTHON) -m pytest tests/clients $(PYTEST_ARGS)
 
 # clang-tidy needs the generated headers, and a compile command for the benchmarks too.
 lint: ## Check the format, and run clang-tidy, ShellCheck, Ruff and mypy
