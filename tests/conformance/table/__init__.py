@@ -1,8 +1,46 @@
 """The oracle table: a file for each family, an entry for each operator."""
 
-from . import activation, arithmetic, compare, copy, maths, reduce, select
+from . import (
+    activation,
+    arithmetic,
+    attention,
+    compare,
+    convolution,
+    copy,
+    index,
+    linalg,
+    loss,
+    maths,
+    matmul,
+    norm,
+    reduce,
+    rotary,
+    select,
+    shape,
+    sort,
+    window,
+)
 
-_FAMILIES = (activation, arithmetic, compare, copy, maths, reduce, select)
+_FAMILIES = (
+    activation,
+    arithmetic,
+    attention,
+    compare,
+    convolution,
+    copy,
+    index,
+    linalg,
+    loss,
+    maths,
+    matmul,
+    norm,
+    reduce,
+    rotary,
+    select,
+    shape,
+    sort,
+    window,
+)
 ENTRIES = {name: entry for family in _FAMILIES for name, entry in family.ENTRIES.items()}
 
 

@@ -1,0 +1,97 @@
+"""Convolution over one to three axes, plain and transposed."""
+
+import math
+
+import numpy as np
+from torch.nn import functional
+
+from ..arguments import Out
+from ..draw import Discard
+from ..expected import Expected
+from ..semantics import in_torch
+from .entry import Entry
+from .products import CUBE_TYPES, cube_math_type, finite, length, sum_tolerance, wide
+
+_MOST_PRODUCTS = 2_000_000  # in a case that is not large
+
+
+def _channels(draw):
+    """Groups, and the input and output channels of each."""
+    if draw.size == "large":
+        return draw.choice(((1, 17, 33), (48, 1, 1), (2, 9, 20)))
+    if draw.chance(0.2):  # depthwise
+        return length(draw, 100), 1, draw.choice((1, 1, 2))
+    return draw.choice((1, 1, 2, 3)), length(draw, 100), length(draw, 100)
+
+
+def _extent(draw, axes):
+    if draw.size == "large":
+        return tuple(round(3000 ** (1 / axes)) + draw.randint(0, 2) for _ in range(axes))
+    if draw.size == "plain":
+        return (9,) * axes
+    return tuple(length(draw, (1000, 40, 10)[axes - 1]) for _ in range(axes))
+
+
+def _pairs(padding, axes):
+    if len(padding) == axes:
+        return [(amount, amount) for amount in padding]
+    return list(zip(padding[::2], padding[1::2], strict=True))
+
+
+def _draw(draw):
+    axes = 2 if draw.size == "plain" else draw.choice((1, 2, 2, 3))
+
+    def each(*choices, count=axes):
+        usual = not draw.chance(0.6)
+        return tuple(choices[0] if usual else draw.choice(choices) for _ in range(count))
+
+    groups, inputs, outputs = _channels(draw)
+    batch, extent = 2 if draw.size == "plain" else draw.randint(1, 3), _extent(draw, axes)
+    kernel, stride, dilation = each(3, 1, 1, 2, 5), each(1, 2, 3), each(1, 1, 2, 3)
+    padding = each(1, 0, 0, 2, 4, count=axes * (2 if axes < 3 and draw.chance(0.25) else 1))
+    transposed = draw.chance(0.35)
+    # A convolution that is not transposed ignores outputPadding.
+    extra = tuple(draw.randrange(max(pair)) for pair in zip(stride, dilation, strict=True))
+
+    for axis, pair in enumerate(_pairs(padding, axes)):
+        span = dilation[axis] * (kernel[axis] - 1) + 1
+        grown = (extent[axis] - 1) * stride[axis] + span + extra[axis]
+        if grown <= sum(pair) if transposed else extent[axis] + sum(pair) < span:
+            raise Discard
+    products = batch * groups * inputs * outputs * math.prod(extent) * math.prod(kernel)
+    if transposed:
+        products *= math.prod(stride)
+    if products > _MOST_PRODUCTS * (30 if draw.size == "large" else 1):
+        raise Discard
+
+    dtypes, whole = draw.dtypes(CUBE_TYPES, 4), draw.chance(0.4)
+    filters = (groups * inputs, outputs) if transposed else (groups * outputs, inputs)
+    x = finite(draw, dtypes[0], (batch, groups * inputs, *extent), whole=whole)
+    weight = finite(draw, dtypes[1], (*filters, *kernel), whole=whole)
+    bias = draw.optional(finite(draw, dtypes[2], (groups * outputs,), whole=whole))
+    geometry = (stride, padding, dilation, transposed, extra, groups)
+    return [x, weight, bias, *geometry, Out(dtypes[3]), cube_math_type(draw)]
+
+
+def _convolution(x, weight, bias, stride, padding, dilation, transposed, extra, groups, out, _cube):
+    axes = len(x.shape) - 2
+    pairs = _pairs(padding, axes)
+    options = {"stride": stride, "dilation": dilation, "groups": groups}
+
+    def convolve(image, filters, biases):
+        if transposed:
+            function = getattr(functional, f"conv_transpose{axes}d")
+            full = in_torch(function, image, filters, output_padding=extra, **options)
+            result = full[(..., *(slice(before, -after or None) for before, after in pairs))]
+        else:
+            padded = np.pad(image, [(0, 0), (0, 0), *pairs])
+            result = in_torch(getattr(functional, f"conv{axes}d"), padded, filters, **options)
+        return result + biases.reshape(-1, *[1] * axes)
+
+    operands = [wide(x), wide(weight), wide(bias)]
+    depth = x.shape[1] // groups * math.prod(weight.shape[2:])
+    tolerance = sum_tolerance(convolve(*map(np.abs, operands)), depth, *operands)
+    return Expected(convolve(*operands), out.dtype, tolerance, signed_zeros=False)
+
+
+ENTRIES = {"Convolution": Entry(_draw, _convolution, optional=(2,), effort=4)}

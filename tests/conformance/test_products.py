@@ -1,0 +1,149 @@
+"""What the table cannot draw: int4 weights, the FRACTAL_NZ tag, and options that are refused."""
+
+import ctypes
+from dataclasses import replace
+
+import pytest
+from support.acl import INVALID_PARAMETER, NULL_POINTER, reach
+from support.dtypes import ACL_STRING, F16, I8
+
+from .arguments import Out
+from .case import Outcome, build_case, draw_case, find_fault, on_device
+from .draw import Discard, Draw
+from .memory import View
+from .refusal import expect_refusal
+from .table.attention import UNSUPPORTED
+from .table.matmul import draw_quantised
+from .table.products import finite
+from .test_operators import CASES, SEED
+
+I4 = replace(I8, name="int4", code=29)
+FRACTAL_NZ = 29
+QUANTISED, ATTENTION = "WeightQuantBatchMatmulV2", "FusedInferAttentionScoreV2"
+WEIGHT = 1  # its position in every product
+
+
+def _pack_weight(case):
+    """Each byte of the weight's buffer becomes a nibble, so its strides and offset still hold."""
+    view = case.arguments[WEIGHT]
+    if case.arguments[-1].buffer == view.buffer:
+        raise Discard
+    buffer = case.buffers[view.buffer]
+    pairs = len(buffer) // 2
+    buffer[:pairs] = buffer[: 2 * pairs : 2] & 15 | buffer[1::2] << 4
+    case.arguments[WEIGHT] = replace(view, dtype=I4)
+    return case
+
+
+def _int4_case(seed, size):
+    draw = Draw(f"int4 {seed}", size)
+    while True:
+        try:
+            return _pack_weight(build_case(QUANTISED, draw_quantised(draw, bits=4), draw))
+        except Discard:
+            continue
+
+
+def test_int4_weights(machine):
+    sizes = enumerate(["any"] * 4 * CASES + ["large"] * 3)
+    machine.check({f"case {number}": _int4_case((SEED, number), size) for number, size in sizes})
+
+
+@pytest.mark.parametrize("bits", [4, 8])
+@pytest.mark.parametrize("offset", [0, 1, 64])
+def test_weights_stored_column_by_column(machine, bits, offset):
+    """The layout of a linear layer, which has kernels of its own."""
+    cases = {}
+    for rows in 1, 2, 3, 5, 7, 40:
+        for depth, columns, group in (576, 67, 32), (32, 5, 0), (200, 18, 64), (1568, 9, 32):
+            draw = Draw(f"{rows} {depth}", "plain")
+            weight = finite(draw, I8, (depth, columns), 40)
+            weight.values = weight.values >> 8 - bits
+            groups = -(-depth // (group or depth))
+            scale = finite(draw, F16, (groups, columns), 0.05)
+            layouts = {
+                weight: View(0, I8, weight.shape, (1, depth), offset),
+                scale: View(0, F16, scale.shape, (1, groups), 0),
+            }
+            arguments = [finite(draw, F16, (rows, depth)), weight, scale, *[None] * 4, group]
+            case = build_case(QUANTISED, [*arguments, Out(F16)], layouts=layouts)
+            cases[f"{rows} x {depth} x {columns}"] = _pack_weight(case) if bits == 4 else case
+    machine.check(cases)
+
+
+def _int64s(*values):
+    return (ctypes.c_int64 * len(values))(*values)
+
+
+@pytest.mark.parametrize("operator", ["Mm", "BatchMatMul", "Matmul"])
+def test_fractal_nz_tag_follows_the_strides(acl, operator):
+    case = draw_case(operator, 0, "plain")
+    view = case.arguments[WEIGHT]
+    with acl.session(), on_device(acl, case) as (arguments, download):
+        data = case.buffers[view.buffer]
+        address = acl.malloc(len(data))
+        acl.upload(address, data)
+        layout = (_int64s(*view.shape), len(view.shape), view.dtype.code, _int64s(*view.strides), 0)
+        storage = (_int64s(reach(view.shape, view.strides)), 1)
+        tagged = acl.functions["aclCreateTensor"](*layout, FRACTAL_NZ, *storage, address)
+        acl.launch("TransMatmulWeight", tagged)
+        acl.launch(operator, arguments[0], tagged, *arguments[2:])
+        acl.synchronize()
+        assert not find_fault(case, Outcome(download(), [case.arguments[2].shape]))
+        acl.call("aclDestroyTensor", tagged)
+        acl.free(address)
+
+
+def test_weight_size_counts_padded_elements(acl, toolkit):
+    calculate = ctypes.CDLL(str(toolkit / "lib64/libopapi.so")).aclnnCalculateMatmulWeightSizeV2
+    size = ctypes.c_uint64()
+    with acl.session():
+        shape, negative = acl.int_array([33, 70]), acl.int_array([-1, 70])
+        assert calculate(shape, F16.code, ctypes.byref(size)) == 0
+        assert calculate(None, F16.code, ctypes.byref(size)) == NULL_POINTER
+        assert calculate(shape, F16.code, None) == NULL_POINTER
+        assert calculate(shape, ACL_STRING, ctypes.byref(size)) == INVALID_PARAMETER
+        assert calculate(negative, F16.code, ctypes.byref(size)) == INVALID_PARAMETER
+        assert size.value == 48 * 80  # whole tiles of 16 by 16
+        acl.destroy(shape)
+        acl.destroy(negative)
+
+
+@pytest.mark.parametrize("position", UNSUPPORTED)
+def test_attention_names_the_option_that_it_lacks(acl, position):
+    parameter = acl.signatures[ATTENTION][position]
+    case = draw_case(ATTENTION, 0, "plain").with_argument(position, (1,))
+    if parameter.type == "aclTensor":
+        case.arguments[position] = case.fresh_view(F16, (1,))
+    with acl.session():
+        expect_refusal(acl, case, [parameter.name, parameter.name.removesuffix("Optional")])
+
+
+@pytest.mark.parametrize(
+    ("operator", "name", "value"),
+    [
+        *((operator, "cubeMathType", 4) for operator in ("Mm", "BatchMatMul", "Matmul", "Mv")),
+        ("Mm", "cubeMathType", -2),
+        (QUANTISED, "antiquantGroupSize", -32),
+        (QUANTISED, "antiquantGroupSize", 48),
+        ("Convolution", "groups", 0),
+        ("Convolution", "stride", (1, 0)),
+        ("Convolution", "dilation", (0, 1)),
+        ("Convolution", "padding", (1, -1)),
+        ("Convolution", "padding", (1, 1, 1)),
+        ("LayerNorm", "normalizedShape", (11,)),
+        ("GroupNorm", "group", 0),
+        ("GroupNorm", "group", 7),
+        (ATTENTION, "inputLayout", b"SBH"),
+        (ATTENTION, "numHeads", 0),
+        (ATTENTION, "numKeyValueHeads", 3),
+        (ATTENTION, "sparseMode", 5),
+        (ATTENTION, "actualSeqLengthsKvOptional", (6,)),
+        (ATTENTION, "actualSeqLengthsOptional", (-1, 2)),
+    ],
+)
+def test_value_out_of_range_is_refused(acl, operator, name, value):
+    position = [parameter.name for parameter in acl.signatures[operator]].index(name)
+    case = draw_case(operator, 0, "plain").with_argument(position, value)
+    with acl.session():
+        expect_refusal(acl, case, [name, name.removesuffix("Optional")])
