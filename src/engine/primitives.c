@@ -178,6 +178,15 @@ void bl_scatter(bl_plan *plan, bl_combiner combiner, bl_indexed_axis indexed, co
   add_indexing(plan, step, out, source, index);
 }
 
+// Windows of one tap are often a plain matrix.
+static bool flatten_windows(bl_tensor *b, const bl_factors *factors, const bl_tensor *out) {
+  bl_tensor shape = *b;
+  shape.rank = (int8_t)(b->rank - factors->depth_axes - factors->column_axes + 2);
+  shape.dims[shape.rank - 2] = factors->a->dims[factors->a->rank - 1];
+  shape.dims[shape.rank - 1] = out->dims[out->rank - 1];
+  return bl_reshape(b, shape.rank, shape.dims, b);
+}
+
 void bl_matmul(bl_plan *plan, const bl_tensor *out, const bl_factors *factors) {
   if (bl_tensor_count(out) == 0) return;
   const bl_tensor zero = bl_integer(0), *addend = factors->addend ? factors->addend : &zero;
@@ -185,16 +194,18 @@ void bl_matmul(bl_plan *plan, const bl_tensor *out, const bl_factors *factors) {
     bl_copy(plan, out, addend);
     return;
   }
+  bl_tensor b = *factors->b;
+  const bool windowed = factors->column_axes > 0 && !flatten_windows(&b, factors, out);
   const bl_step step = {
       .primitive = BL_MATMUL,
       .dtype = factors->a->dtype == BL_F64 || factors->b->dtype == BL_F64 ? BL_F64 : BL_F32,
       .output_count = 1,
       .operand_count = 5,
-      .matmul = {factors->group, BL_MAX(factors->depth_axes, 1), BL_MAX(factors->column_axes, 1)},
+      .matmul = {factors->group, windowed ? factors->depth_axes : 1,
+                 windowed ? factors->column_axes : 1},
   };
-  bl_plan_add_step(
-      plan, &step,
-      BL_INPUTS(out, factors->a, factors->b, factors->scale ? factors->scale : &zero, addend));
+  bl_plan_add_step(plan, &step,
+                   BL_INPUTS(out, factors->a, &b, factors->scale ? factors->scale : &zero, addend));
 }
 
 bool bl_fuse(bl_plan *plan, const bl_step *step, const bl_tensor *const operands[]) {

@@ -1,0 +1,4 @@
+foreach(area descriptor driver executor overlap process product)
+  belay_test(aclnn_${area} SOURCES ${area}_test.c operands.c ../acl/fixture.c
+             LIBRARIES opapi nnopbase ascendcl)
+endforeach()

@@ -65,8 +65,9 @@ typedef void bl_softmax_kernel(char *out, const char *in, int64_t rows, int64_t 
 typedef struct {
   char *out;  // may be `in`
   const char *in;
-  const char *weights, *biases;  // a row of each, or NULL
-  char *means, *scales;          // one for each row
+  const char *weights, *biases;  // one for each `run` of columns, or NULL
+  int64_t run;
+  char *means, *scales;  // one for each row
   int64_t rows, columns;
   double epsilon;
   bool centres;
@@ -84,6 +85,14 @@ typedef struct {
   const char *ahead;  // is prefetched, and moves `ahead_step` bytes with each step of depth
   int64_t ahead_step;
 } bl_panel_product;
+
+// A matrix whose element (k, c) is data[depth_offsets[k] + column_offsets[c]].
+enum { BL_MOST_PACKED_COLUMNS = 256 };
+typedef struct {
+  const char *data;
+  const int64_t *depth_offsets, *column_offsets;
+  int64_t depth, columns;
+} bl_windows;
 
 // Products with up to this many vectors repeat a matrix-vector kernel.
 enum { BL_FEW_LINES = 4, BL_SCALE_BLOCK = 32 };
@@ -117,14 +126,15 @@ typedef struct {
   bl_softmax_kernel *softmax, *log_softmax;
   void (*normalise)(const bl_normalisation *job);
 
-  // Panels are `panel_width` columns each, stored one after another. The offsets of windows count
-  // elements, and rise along each axis.
+  // Panels are `panel_width` columns each, stored one after another.
   int panel_width;
   void (*multiply_panel)(const bl_panel_product *product);
   void (*pack_panels)(char *panels, int64_t panel_stride, const char *block, int64_t depth,
                       int64_t columns);
-  void (*pack_windows)(char *panels, const char *data, const int64_t *depth_offsets, int64_t depth,
-                       const int64_t *column_offsets, int64_t columns);
+  void (*pack_windows)(char *panels, const bl_windows *windows);
+  // The product of one row of weights with windows, which is too little work to pack them for.
+  void (*weigh_windows)(char *sums, const bl_windows *windows, const char *weights,
+                        bool accumulates);
 
   // By the matrix's type: out = matrix x vector, and out += vector x matrix.
   bl_matvec_kernel *dot[BL_DTYPE_COUNT], *add_rows[BL_DTYPE_COUNT];

@@ -6,7 +6,7 @@ enum {
   STRIP = 4 * BL_PANEL_ROWS,  // streamed lines
   DEPTH_BYTES = 2560,         // of a line in one pass, at most
   PANELS_BYTES = 320 * 1024,  // the start of the workspace; the sums have the rest
-  MOST_HELD = 256,
+  MOST_UNPACKED_COLUMNS = 2048,
   GRAIN = 256 * 1024,  // multiplications
 };
 
@@ -40,17 +40,17 @@ static void list_offsets(const bl_tensor *tensor, int first_axis, int axis_count
   }
 }
 
-static void pack_windows(const bl_product *product, const pass *now) {
+static bl_windows list_windows(const bl_product *product, const pass *now) {
   const bl_step *step = product->bound->step;
   const bl_tensor *windows = &product->bound->operands[BL_MATMUL_B];
   const int first_column_axis = windows->rank - step->matmul.column_axes;
-  int64_t *depth_offsets = (int64_t *)bl_slot_in(now->scratch, BL_SLOT_INPUTS);
+  int64_t *depth_offsets = (int64_t *)bl_slot_in(now->scratch, BL_SLOT_TOTALS);
   int64_t *column_offsets = depth_offsets + now->depths.count;
   list_offsets(windows, first_column_axis - step->matmul.depth_axes, step->matmul.depth_axes,
                now->depths, depth_offsets);
   list_offsets(windows, first_column_axis, step->matmul.column_axes, now->held, column_offsets);
-  product->kernels->pack_windows(now->panels, bl_port_address(&product->held, &now->matrix),
-                                 depth_offsets, now->depths.count, column_offsets, now->held.count);
+  return (bl_windows){bl_port_address(&product->held, &now->matrix), depth_offsets, column_offsets,
+                      now->depths.count, now->held.count};
 }
 
 // Reads in pieces that follow the operand's layout.
@@ -105,7 +105,7 @@ static const char *read_strip(const bl_product *product, const pass *now, bl_spa
                       now->scratch);
 }
 
-// Where line `line` of the streamed operand starts in this pass. Only for prefetching.
+// Where line `line` of the streamed operand starts in this pass. It may lie beyond the operand.
 static const char *line_address(const bl_product *product, const pass *now, int64_t line) {
   const bl_port *port = &product->streamed;
   const int64_t offset = now->matrix.offsets[port->operand] + line * port->strides[BL_ROWS] +
@@ -115,17 +115,21 @@ static const char *line_address(const bl_product *product, const pass *now, int6
                         (packed ? (port->first_position + offset) / 2 : offset * port->size));
 }
 
-static void multiply_strip(const panels_job *job, const pass *now, bl_span lines, char *sums) {
+static void multiply_strip(const panels_job *job, const pass *now, bl_span lines, char *sums,
+                           bool accumulates) {
   const bl_product *product = job->product;
   const int64_t depth = now->depths.count, size = product->size;
-  const char *strip = read_strip(product, now, lines);
+  const bl_port *port = &product->streamed;
+  const bool direct = !product->is_quantised && bl_port_is_direct(port);
+  const char *strip =
+      direct ? line_address(product, now, lines.first) : read_strip(product, now, lines);
   bl_panel_product panel = {
-      .row_stride = depth,
+      .row_stride = direct ? port->strides[BL_ROWS] : depth,
       .depth_stride = 1,
       .vectors_stride = job->width,
       .sums_stride = now->sums_stride,
       .depth = depth,
-      .accumulates = now->depths.first > 0 || product->has_addend,
+      .accumulates = accumulates,
   };
   // While this strip is multiplied, the calls share out the fetching of the next one.
   const int64_t calls =
@@ -135,7 +139,7 @@ static void multiply_strip(const panels_job *job, const pass *now, bl_span lines
   panel.ahead_step = lines_a_call * product->streamed.strides[BL_COLUMNS] * product->streamed.size;
   int64_t fetched = 0;
   for (int64_t row = 0; row < lines.count; row += BL_PANEL_ROWS) {
-    panel.scalars = strip + row * depth * size;
+    panel.scalars = strip + row * panel.row_stride * size;
     panel.rows = BL_MIN(BL_PANEL_ROWS, lines.count - row);
     for (int64_t c = 0; c < now->held.count; c += job->width, fetched += lines_a_call) {
       if (fetched >= STRIP) panel.ahead_step = 0;
@@ -148,10 +152,16 @@ static void multiply_strip(const panels_job *job, const pass *now, bl_span lines
   }
 }
 
+static bool is_depthwise(const bl_product *product) {
+  return product->has_windows && product->streamed_lines == 1;
+}
+
 static void run_pass(const panels_job *job, const pass *now, bl_span streamed) {
   const bl_product *product = job->product;
+  bl_windows windows;
   if (product->has_windows) {
-    pack_windows(product, now);
+    windows = list_windows(product, now);
+    if (!is_depthwise(product)) product->kernels->pack_windows(now->panels, &windows);
   } else {
     pack_held(job, now);
   }
@@ -165,7 +175,12 @@ static void run_pass(const panels_job *job, const pass *now, bl_span streamed) {
       const bl_tile tile = bl_port_tile(&product->addend, &now->matrix, lines, now->held);
       bl_port_read_padded(&product->addend, &tile, sums, now->sums_stride, now->scratch);
     }
-    multiply_strip(job, now, lines, sums);
+    const bool accumulates = !is_first || product->has_addend;
+    if (is_depthwise(product)) {
+      product->kernels->weigh_windows(sums, &windows, read_strip(product, now, lines), accumulates);
+    } else {
+      multiply_strip(job, now, lines, sums, accumulates);
+    }
     if (is_last) {
       const bl_tile tile = bl_port_tile(&product->out, &now->matrix, lines, now->held);
       bl_port_write_padded(&product->out, &tile, sums, now->sums_stride, now->scratch);
@@ -208,9 +223,16 @@ bl_status bl_panels_run(const bl_product *product) {
   panels_job job = {.product = product, .width = product->kernels->panel_width};
   const int64_t size = product->size, threads = bl_pool_threads();
   job.depth_step = even_step(product->depth, DEPTH_BYTES / size, BL_SCALE_BLOCK);
-  job.held_step = even_step(product->held_lines,
-                            BL_MIN(PANELS_BYTES / size / job.depth_step, MOST_HELD), job.width);
+  const int64_t most_held =
+      is_depthwise(product) ? MOST_UNPACKED_COLUMNS
+                            : BL_MIN(PANELS_BYTES / size / job.depth_step, BL_MOST_PACKED_COLUMNS);
+  job.held_step = even_step(product->held_lines, most_held, job.width);
   job.held_blocks = BL_CEIL_DIV(product->held_lines, job.held_step);
+  if (product->batch_count == 1 && job.held_blocks > threads) {
+    const int64_t share = BL_CEIL_DIV(product->held_lines, BL_ROUND_UP(job.held_blocks, threads));
+    job.held_step = BL_ROUND_UP(share, job.width);
+    job.held_blocks = BL_CEIL_DIV(product->held_lines, job.held_step);
+  }
 
   // Each further block of streamed lines packs the held operand again, so there are only as many as
   // the sums need room for, and as keep the threads evenly busy.

@@ -6,8 +6,8 @@
 enum {
   LONGEST_DEPTH = BL_SLOT_SIZE / sizeof(double),  // of one read through a port
   LONGEST_QUANTISED_DEPTH = 64 * 1024,            // the scales of a few lines fit a slot
-  BLOCK_BYTES = 64 * 1024,                        // stay cached from one held line to the next
-  MOST_LINES = 4096,
+  BLOCK_BYTES = 256 * 1024,                       // stay cached from one held line to the next
+  MOST_LINES = 8192,
   GRAIN_BYTES = 24 * 1024,
 };
 

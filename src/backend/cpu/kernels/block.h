@@ -67,6 +67,17 @@ ALWAYS_INLINE void copy_rows(bl_block to, int64_t to_step, bl_block from, int64_
   }
 }
 
+// Rows of at least one vector, too short to repay a call to memcpy.
+static void copy_short_rows(bl_block to, bl_block from, int64_t rows, int64_t bytes) {
+  const int64_t last = bytes - VECTOR_BYTES;
+  for (int64_t r = 0; r < rows; r++, to.data += to.row_stride, from.data += from.row_stride) {
+    for (int64_t at = 0;; at = BL_MIN(at + VECTOR_BYTES, last)) {
+      store(to.data + at, load(from.data + at));
+      if (at == last) break;
+    }
+  }
+}
+
 static void copy_elements(bl_block to, bl_block from, int64_t rows, int64_t columns) {
   if (columns < 8 && rows > columns) {
     copy_elements(turned(to), turned(from), columns, rows);
@@ -93,7 +104,9 @@ static void transpose(bl_block to, bl_block from, int64_t rows, int64_t columns)
 // The blocks do not overlap.
 static void copy_block(bl_block to, bl_block from, int64_t rows, int64_t columns) {
   const bool dense_out = to.column_stride == SIZE && columns >= 8;
-  if (dense_out && from.column_stride == SIZE) {
+  if (dense_out && from.column_stride == SIZE && columns >= LANES && columns <= 8 * LANES) {
+    copy_short_rows(to, from, rows, columns * SIZE);
+  } else if (dense_out && from.column_stride == SIZE) {
     copy_rows(to, SIZE, from, SIZE, rows, columns);
   } else if (dense_out && from.column_stride == 0) {
     copy_rows(to, SIZE, from, 0, rows, columns);

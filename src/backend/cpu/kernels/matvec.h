@@ -5,24 +5,27 @@
 #include "backend/cpu/kernels/fold.h"
 #include "backend/cpu/kernels/load.h"
 
-// Rows taken together share each load of the vector. A last, short group repeats its final row.
-enum { GROUP = 4 };
+// Rows taken together share each load of the vector. Past the end, the last row is repeated.
+enum { GROUP = 4, FETCH_DISTANCE = 384 };
 
 typedef struct {
+  int64_t numbers[GROUP];
   const char *rows[GROUP];
   const element *scales[GROUP];
-  int64_t ahead;  // bytes from what is being read to what should be fetched
 } row_group;
 
-ALWAYS_INLINE row_group group_at(const bl_matvec *job, int64_t first) {
-  // The hardware follows a long row by itself, but loses its way among short ones.
-  row_group group = {.ahead = job->row_stride <= 2048 ? 2 * GROUP * job->row_stride : 1024};
+// Dot products take a row from each quarter of the matrix. Memory is then read as four long runs,
+// which is quickest, however short the rows are.
+ALWAYS_INLINE int64_t quarter_of(const bl_matvec *job) { return BL_CEIL_DIV(job->rows, GROUP); }
+
+ALWAYS_INLINE row_group group_at(const bl_matvec *job, int64_t first, int64_t spacing) {
+  row_group group;
+  const int64_t blocks = job->columns / BL_SCALE_BLOCK;
 #pragma GCC unroll 4
   for (int r = 0; r < GROUP; r++) {
-    const int64_t row = BL_MIN(first + r, job->rows - 1);
+    const int64_t row = group.numbers[r] = BL_MIN(first + r * spacing, job->rows - 1);
     group.rows[r] = job->matrix + row * job->row_stride;
-    group.scales[r] =
-        job->scales ? (const element *)job->scales + row * (job->columns / BL_SCALE_BLOCK) : NULL;
+    group.scales[r] = job->scales ? (const element *)job->scales + row * blocks : NULL;
   }
   return group;
 }
@@ -30,14 +33,15 @@ ALWAYS_INLINE row_group group_at(const bl_matvec *job, int64_t first) {
 ALWAYS_INLINE void fetch_ahead(const row_group *group, int row, int64_t offset, int bytes) {
 #pragma GCC unroll 2
   for (int line = 0; line < bytes; line += BL_CACHE_LINE) {
-    __builtin_prefetch((const char *)((uintptr_t)group->rows[row] + offset + line + group->ahead));
+    __builtin_prefetch(
+        (const char *)((uintptr_t)group->rows[row] + offset + line + FETCH_DISTANCE));
   }
 }
 
-ALWAYS_INLINE void store_group(const bl_matvec *job, int64_t first, const T sums[GROUP]) {
+ALWAYS_INLINE void store_group(const bl_matvec *job, const row_group *group, const T sums[GROUP]) {
 #pragma GCC unroll 4
   for (int r = 0; r < GROUP; r++) {
-    ((element *)job->out)[BL_MIN(first + r, job->rows - 1)] = combine_lanes(BL_SUM, sums[r])[0];
+    ((element *)job->out)[group->numbers[r]] = combine_lanes(BL_SUM, sums[r])[0];
   }
 }
 
@@ -45,8 +49,8 @@ ALWAYS_INLINE void dot_rows(bl_dtype dtype, const bl_matvec *job) {
   const int size = bl_dtype_size(dtype);
   const int64_t columns = job->columns;
   const element *x = (const element *)job->vector;
-  for (int64_t first = 0; first < job->rows; first += GROUP) {
-    const row_group group = group_at(job, first);
+  for (int64_t first = 0; first < quarter_of(job); first++) {
+    const row_group group = group_at(job, first, quarter_of(job));
     T even[GROUP] = {{0}}, odd[GROUP] = {{0}};
     int64_t c = 0;
     for (; c + 4 * LANES <= columns; c += 4 * LANES) {
@@ -74,14 +78,14 @@ ALWAYS_INLINE void dot_rows(bl_dtype dtype, const bl_matvec *job) {
     }
 #pragma GCC unroll 4
     for (int r = 0; r < GROUP; r++) even[r] += odd[r];
-    store_group(job, first, even);
+    store_group(job, &group, even);
   }
 }
 
 // Adds `count` rows, each times its element of the vector, to the output.
 ALWAYS_INLINE void add_some_rows(bl_dtype dtype, const bl_matvec *job, int64_t first, int count) {
   const int64_t columns = job->columns, whole = columns - columns % LANES;
-  const row_group group = group_at(job, first);
+  const row_group group = group_at(job, first, 1);
   element *out = (element *)job->out;
   T factors[GROUP];
 #pragma GCC unroll 4

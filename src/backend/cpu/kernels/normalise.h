@@ -25,8 +25,22 @@ ALWAYS_INLINE ELEMENT sum_squares(const element *row, int64_t count, T centre) {
   return combine_lanes(BL_SUM, (sums[0] + sums[1]) + (sums[2] + sums[3]))[0];
 }
 
+ALWAYS_INLINE void apply_per_column(element *out, const element *row, int64_t columns, ELEMENT mean,
+                                    ELEMENT scale, const element *weights, const element *biases) {
+  int64_t c = 0;
+  for (; c + LANES <= columns; c += LANES) {
+    T value = (load(row + c) - mean) * scale;
+    if (weights) value *= load(weights + c);
+    store(out + c, biases ? value + load(biases + c) : value);
+  }
+  for (; c < columns; c++) {
+    const ELEMENT value = (row[c] - mean) * scale * (weights ? weights[c] : 1);
+    out[c] = biases ? value + biases[c] : value;
+  }
+}
+
 static void normalise(const bl_normalisation *job) {
-  const int64_t columns = job->columns;
+  const int64_t columns = job->columns, run = job->run;
   const element *row = (const element *)job->in;
   const element *weights = (const element *)job->weights, *biases = (const element *)job->biases;
   element *out = (element *)job->out;
@@ -42,15 +56,11 @@ static void normalise(const bl_normalisation *job) {
     const ELEMENT scale = (ELEMENT)(1 / sqrt(squares / (double)columns + job->epsilon));
     ((element *)job->means)[r] = mean;
     ((element *)job->scales)[r] = scale;
-    int64_t c = 0;
-    for (; c + LANES <= columns; c += LANES) {
-      T value = (load(row + c) - mean) * scale;
-      if (weights) value *= load(weights + c);
-      store(out + c, biases ? value + load(biases + c) : value);
-    }
-    for (; c < columns; c++) {
-      const ELEMENT value = (row[c] - mean) * scale * (weights ? weights[c] : 1);
-      out[c] = biases ? value + biases[c] : value;
+    if (run == 1) apply_per_column(out, row, columns, mean, scale, weights, biases);
+    for (int64_t c = 0; c < columns && run > 1; c += run) {
+      const ELEMENT weight = weights ? weights[c / run] : 1,
+                    bias = biases ? biases[c / run] : -0.0F;
+      for (int64_t i = c; i < c + run; i++) out[i] = (row[i] - mean) * scale * weight + bias;
     }
   }
 }

@@ -37,6 +37,7 @@ ALWAYS_INLINE void multiply_vectors(const bl_panel_product *product, int first, 
   for (int64_t k = 0, at = 0; k < depth; k++, at += step, panel += panel_stride) {
     __builtin_prefetch(ahead, 0, 2);
     ahead += ahead_step;
+    __builtin_prefetch((const char *)((uintptr_t)panel + 8 * panel_stride * SIZE));
     T columns[PANEL_VECTORS];
 #pragma GCC unroll 4
     for (int v = 0; v < vectors; v++) columns[v] = load(panel + v * LANES);
@@ -78,44 +79,6 @@ static void pack_panels(char *panels, int64_t panel_stride, const char *block, i
     for (; c < columns; c += LANES, out += LANES) {
       store(out, c + LANES <= columns ? load(row + c) : load_some(row + c, columns - c, K(0)));
     }
-  }
-}
-
-// One vector of columns for every depth. They are mostly one run in memory, or two at a row's end.
-static void pack_window_vector(element *out, const element *data, const int64_t *depth_offsets,
-                               int64_t depth, const int64_t *offsets, int count) {
-  int run = 1, last_run = 1;
-  while (run < count && offsets[run] == offsets[0] + run) run++;
-  while (last_run < count && offsets[count - 1 - last_run] == offsets[count - 1] - last_run) {
-    last_run++;
-  }
-  const element *first = data + offsets[0], *second = data + offsets[count - 1] - (LANES - 1);
-  if (run == LANES) {
-    for (int64_t k = 0; k < depth; k++)
-      store(out + k * PANEL_WIDTH, load(first + depth_offsets[k]));
-  } else if (count == LANES && run + last_run == LANES && second > first) {
-    const MASK in_first = lane_numbers() < (mask_element)run;
-    for (int64_t k = 0; k < depth; k++) {
-      store(out + k * PANEL_WIDTH,
-            SELECT(in_first, load(first + depth_offsets[k]), load(second + depth_offsets[k])));
-    }
-  } else {
-    int64_t places[LANES];
-    for (int lane = 0; lane < LANES; lane++) places[lane] = offsets[BL_MIN(lane, count - 1)];
-    for (int64_t k = 0; k < depth; k++, out += PANEL_WIDTH) {
-      const element *row = data + depth_offsets[k];
-#pragma GCC unroll 16
-      for (int lane = 0; lane < LANES; lane++) out[lane] = row[places[lane]];
-    }
-  }
-}
-
-static void pack_windows(char *panels, const char *data, const int64_t *depth_offsets,
-                         int64_t depth, const int64_t *column_offsets, int64_t columns) {
-  for (int64_t c = 0; c < columns; c += LANES) {
-    element *out = (element *)panels + c / PANEL_WIDTH * depth * PANEL_WIDTH + c % PANEL_WIDTH;
-    pack_window_vector(out, (const element *)data, depth_offsets, depth, column_offsets + c,
-                       (int)BL_MIN(LANES, columns - c));
   }
 }
 

@@ -6,29 +6,39 @@
 
 enum { BLOCK_VECTORS = BL_SCALE_BLOCK / LANES };
 
+// Keeps the compiler from regrouping interleaved chains of arithmetic one after another, which
+// would leave a core waiting on each in turn.
+#if defined(__x86_64__)
+#define KEEP_ORDER(vector) __asm__ volatile("" : "+v"(vector))
+#else
+#define KEEP_ORDER(vector) __asm__ volatile("" : "+w"(vector))
+#endif
+
 static void dot_i8(const bl_matvec *job) {
   const int64_t blocks = job->columns / BL_SCALE_BLOCK;
-  for (int64_t first = 0; first < job->rows; first += GROUP) {
-    const row_group group = group_at(job, first);
+  for (int64_t first = 0; first < quarter_of(job); first++) {
+    const row_group group = group_at(job, first, quarter_of(job));
     T sums[GROUP] = {{0}};
     for (int64_t block = 0; block < blocks; block++) {
       const int64_t c = block * BL_SCALE_BLOCK;
-      T x[BLOCK_VECTORS];
+      T terms[GROUP];
 #pragma GCC unroll 8
-      for (int v = 0; v < BLOCK_VECTORS; v++)
-        x[v] = load((const element *)job->vector + c + v * LANES);
+      for (int v = 0; v < BLOCK_VECTORS; v++) {
+        const T x = load((const element *)job->vector + c + v * LANES);
+#pragma GCC unroll 4
+        for (int r = 0; r < GROUP; r++) {
+          const T weights = load_as(BL_I8, group.rows[r], c + v * LANES);
+          terms[r] = v == 0 ? weights * x : multiply_add(weights, x, terms[r]);
+          KEEP_ORDER(terms[r]);
+        }
+      }
 #pragma GCC unroll 4
       for (int r = 0; r < GROUP; r++) {
         fetch_ahead(&group, r, c, 1);
-        T sum = load_as(BL_I8, group.rows[r], c) * x[0];
-#pragma GCC unroll 8
-        for (int v = 1; v < BLOCK_VECTORS; v++) {
-          sum = multiply_add(load_as(BL_I8, group.rows[r], c + v * LANES), x[v], sum);
-        }
-        sums[r] = multiply_add(sum, K(group.scales[r][block]), sums[r]);
+        sums[r] = multiply_add(terms[r], K(group.scales[r][block]), sums[r]);
       }
     }
-    store_group(job, first, sums);
+    store_group(job, &group, sums);
   }
 }
 
@@ -40,7 +50,8 @@ enum { PLACES = 8, SPAN = PLACES * LANES, ARRANGED_SPAN = SPAN + LANES };
 typedef uint32_t nibbles __attribute__((vector_size(VECTOR_BYTES)));
 
 static void arrange_for_i4(char *out_bytes, const char *vector, int64_t count) {
-  static const float PLACE_FACTORS[] = {1, 0x1p-4F, 0x1p-8F, 0x1p-12F};
+  static const float PLACE_FACTORS[] = {1,        0x1p-4F,  0x1p-8F,  0x1p-12F,
+                                        0x1p-16F, 0x1p-20F, 0x1p-24F, 1};
   const element *x = (const element *)vector;
   element *out = (element *)out_bytes;
   for (int64_t begin = 0; begin < count; begin += SPAN, out += ARRANGED_SPAN) {
@@ -49,7 +60,7 @@ static void arrange_for_i4(char *out_bytes, const char *vector, int64_t count) {
       float sum = 0;
       for (int place = 0; place < PLACES; place++) {
         const float value = x[begin + lane * PLACES + place];
-        out[place * LANES + lane] = value * PLACE_FACTORS[place % 4];
+        out[place * LANES + lane] = value * PLACE_FACTORS[place];
         sum += value;
       }
       out[SPAN + lane] = -8 * sum;
@@ -57,48 +68,65 @@ static void arrange_for_i4(char *out_bytes, const char *vector, int64_t count) {
   }
 }
 
-ALWAYS_INLINE T dot_span(T packed, const element *arranged) {
-  const nibbles biased = (nibbles)packed ^ 0x88888888U;
-  T sums[2] = {load(arranged + SPAN), K(0)};
+// Replaces each row's packed weights with their unscaled sums.
+ALWAYS_INLINE void dot_span(T rows[GROUP], const element *arranged) {
+  nibbles biased[GROUP];
+#pragma GCC unroll 4
+  for (int r = 0; r < GROUP; r++) {
+    biased[r] = (nibbles)rows[r] ^ 0x88888888U;
+    rows[r] = load(arranged + SPAN);
+  }
 #pragma GCC unroll 8
   for (int place = 0; place < PLACES; place++) {
-    const nibbles weights = (place < 4 ? biased : biased >> 16) & 0xFU << 4 * (place % 4);
-    const T values = __builtin_convertvector((MASK)weights, T), x = load(arranged + place * LANES);
-    sums[place / 4] = place == 4 ? values * x : multiply_add(values, x, sums[place / 4]);
+    const T x = load(arranged + place * LANES);
+#pragma GCC unroll 4
+    for (int r = 0; r < GROUP; r++) {
+      const nibbles weights = place == PLACES - 1 ? biased[r] >> 28 : biased[r] & 0xFU << 4 * place;
+      rows[r] = multiply_add(__builtin_convertvector((MASK)weights, T), x, rows[r]);
+      KEEP_ORDER(rows[r]);
+    }
   }
-  return sums[0] + sums[1];
 }
 
-// Reads a whole vector of scales; their block is padded.
+// A block takes four lanes. Reads a whole vector of scales; their memory is padded.
 ALWAYS_INLINE T span_scales(const element *scales) {
-  return pick_lanes(load(scales), lane_numbers() / (BL_SCALE_BLOCK / PLACES));
+#if VECTOR_BYTES == 32
+  return _mm256_blend_ps(K(scales[0]), K(scales[1]), 0xF0);
+#else
+  return pick_lanes(load(scales), lane_numbers() / 4);
+#endif
 }
 
 static void dot_i4(const bl_matvec *job) {
-  const int64_t columns = job->columns;
-  for (int64_t first = 0; first < job->rows; first += GROUP) {
-    const row_group group = group_at(job, first);
+  const int64_t spans = job->columns / SPAN, last_lanes = job->columns % SPAN / PLACES;
+  for (int64_t first = 0; first < quarter_of(job); first++) {
+    const row_group group = group_at(job, first, quarter_of(job));
     const element *x = (const element *)job->vector;
-    T sums[GROUP] = {{0}};
-    int64_t c = 0;
-    for (; c + SPAN <= columns; c += SPAN, x += ARRANGED_SPAN) {
+    T sums[GROUP] = {{0}}, terms[GROUP];
+    for (int64_t span = 0; span < spans; span++, x += ARRANGED_SPAN) {
+#pragma GCC unroll 4
+      for (int r = 0; r < GROUP; r++) terms[r] = load(group.rows[r] + span * VECTOR_BYTES);
+      dot_span(terms, x);
 #pragma GCC unroll 4
       for (int r = 0; r < GROUP; r++) {
-        fetch_ahead(&group, r, c >> 1, 1);
+        fetch_ahead(&group, r, span * VECTOR_BYTES, 1);
         sums[r] =
-            multiply_add(dot_span(load(group.rows[r] + (c >> 1)), x),
-                         span_scales(group.scales[r] + (uint64_t)c / BL_SCALE_BLOCK), sums[r]);
+            multiply_add(terms[r], span_scales(group.scales[r] + span * (LANES / 4)), sums[r]);
       }
     }
-    const int64_t lanes = (columns - c) / PLACES;
+    if (last_lanes > 0) {
 #pragma GCC unroll 4
-    for (int r = 0; r < GROUP; r++) {
-      if (lanes == 0) break;
-      const T packed = load_some((const element *)(group.rows[r] + c / 2), lanes, K(0));
-      const T terms = dot_span(packed, x) * span_scales(group.scales[r] + c / BL_SCALE_BLOCK);
-      sums[r] += SELECT(lane_numbers() < (mask_element)lanes, terms, K(0));
+      for (int r = 0; r < GROUP; r++) {
+        terms[r] = load_some((const element *)group.rows[r] + spans * LANES, last_lanes, K(0));
+      }
+      dot_span(terms, x);
+#pragma GCC unroll 4
+      for (int r = 0; r < GROUP; r++) {
+        const T scaled = terms[r] * span_scales(group.scales[r] + spans * (LANES / 4));
+        sums[r] += SELECT(lane_numbers() < (mask_element)last_lanes, scaled, K(0));
+      }
     }
-    store_group(job, first, sums);
+    store_group(job, &group, sums);
   }
 }
 

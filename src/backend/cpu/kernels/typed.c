@@ -9,6 +9,7 @@
 #include "backend/cpu/kernels/normalise.h"
 #include "backend/cpu/kernels/panel.h"
 #include "backend/cpu/kernels/softmax.h"
+#include "backend/cpu/kernels/window.h"
 #elif !T_IS_SIGNED
 #include "backend/cpu/kernels/block.h"
 #endif
@@ -75,6 +76,7 @@ const bl_typed_kernels FOR_ISA(PASTE(bl_kernels_, TYPE, , )) = {
     .multiply_panel = multiply_panel,
     .pack_panels = pack_panels,
     .pack_windows = pack_windows,
+    .weigh_windows = weigh_windows,
 #elif !T_IS_SIGNED
     .copy_block = copy_block,
 #endif
