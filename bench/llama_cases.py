@@ -1,12 +1,10 @@
 """Times llama.cpp through Belay beside its own CPU back end. Needs examples/llama installed."""
 
-import argparse
 import itertools
 import json
 import os
 import re
 import subprocess
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -96,21 +94,3 @@ def cells(comparison: Comparison) -> list[str]:
             belay.peak_bytes / 2**20, cpu.peak_bytes / 2**20, comparison.memory_ratio <= MOST_MEMORY
         ),
     ]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pattern", nargs="?", default="", help="run the cases that match this")
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--rounds", type=int, default=3, help="the best one counts (default: 3)")
-    arguments = parser.parse_args()
-    if not is_installed():
-        sys.exit(f"{FOLDER} has no models: run `make test-clients`, or set LLAMA_DIR")
-    prefix = Path(os.environ.get("BELAY_PREFIX", PROJECT / "build/release"))
-    print("|", " | ".join(HEADINGS), "|\n" + "|---" * len(HEADINGS) + "|")
-    for comparison in compare(prefix, arguments.threads, arguments.rounds, arguments.pattern):
-        print("|", " | ".join(cells(comparison)), "|", flush=True)
-
-
-if __name__ == "__main__":
-    main()

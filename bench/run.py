@@ -1,6 +1,7 @@
 """Times Belay beside PyTorch and NumPy. `make bench` builds what this needs and runs it."""
 
 import argparse
+import itertools
 import os
 import re
 import subprocess
@@ -8,7 +9,6 @@ import sys
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent
-BEGIN, END = "<!-- make bench: begin -->\n", "<!-- make bench: end -->\n"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -17,7 +17,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--threads", type=int, nargs="+", help="default: 1, and every CPU")
     parser.add_argument("--rounds", type=int, default=9, help="the best one counts (default: 9)")
     parser.add_argument("--publish", action="store_true", help="rewrite docs/performance.md")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if arguments.publish and arguments.pattern not in ("", "llama"):
+        parser.error("--publish needs every case, or the pattern llama: it replaces whole tables")
+    return arguments
 
 
 def instruction_set(prefix: Path) -> str:
@@ -26,20 +29,17 @@ def instruction_set(prefix: Path) -> str:
     return found[1] if found else "unknown"
 
 
-def publish(text: str) -> None:
-    page = PROJECT / "docs/performance.md"
-    before, rest = page.read_text().split(BEGIN)
-    page.write_text(before + BEGIN + text + END + rest.split(END)[1])
+def show(section: str, text: str, publish: bool) -> None:
+    print(text)
+    if publish:
+        page = PROJECT / "docs/performance.md"
+        begin, end = f"<!-- {section}: begin -->\n", f"<!-- {section}: end -->\n"
+        before, rest = page.read_text().split(begin)
+        page.write_text(before + begin + text + end + rest.split(end)[1])
 
 
-def main() -> None:
-    arguments = parse_arguments()
-    # These would hold OpenBLAS to slower kernels, and it reads them as it loads.
-    for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":
-        os.environ.pop(name, None)
-    # Otherwise its threads spin for a tenth of a second after each call, on the next contestant's time.
-    os.environ["OPENBLAS_THREAD_TIMEOUT"] = "20"
-    sys.path.append(str(PROJECT / "tests"))
+def time_operators(prefix: Path, threads: list[int], arguments: argparse.Namespace) -> bool:
+    """Returns whether any case matched."""
     import elementwise_cases
     import network_cases
     import report
@@ -50,21 +50,46 @@ def main() -> None:
     every_case = [*elementwise_cases.cases(), *sort_cases.cases(), *network_cases.cases()]
     cases = [case for case in every_case if re.search(arguments.pattern, case.name)]
     if not cases:
-        sys.exit(f"no case matches {arguments.pattern!r}")
-    prefix = Path(os.environ.get("BELAY_PREFIX", PROJECT / "build/release"))
+        return False
     bench = Workbench(prefix)
-    results: report.Results = {}
-    for threads in arguments.threads or sorted({1, len(os.sched_getaffinity(0))}):
-        for case in cases:
-            result = measure(bench, case, threads, arguments.rounds)
-            results.setdefault(threads, []).append(result)
-            print(threads, report.row(report.case_cells(result)), file=sys.stderr)
-
-    text = report.markdown(results, instruction_set(prefix))
-    print(text)
+    results: report.Results = {count: [] for count in threads}
+    for count, case in itertools.product(threads, cases):
+        results[count].append(measure(bench, case, count, arguments.rounds))
+        print(count, report.row(report.case_cells(results[count][-1])), file=sys.stderr)
+    show("operators", report.markdown(results, instruction_set(prefix)), arguments.publish)
     if arguments.publish:
-        publish(text)
         report.draw(results, PROJECT / "docs/performance.svg")
+    return True
+
+
+def time_llama(prefix: Path, threads: int, arguments: argparse.Namespace) -> bool:
+    import llama_cases
+    import report
+
+    if not llama_cases.is_installed():
+        print("llama.cpp is left out; `make test-clients` installs it", file=sys.stderr)
+        return False
+    comparisons = list(llama_cases.compare(prefix, threads, pattern=arguments.pattern))
+    if comparisons:
+        text = report.table(llama_cases.HEADINGS, map(llama_cases.cells, comparisons))
+        show("llama.cpp", text + "\n", arguments.publish)
+    return bool(comparisons)
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    # These would hold OpenBLAS to slower kernels, and it reads them as it loads.
+    for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":
+        os.environ.pop(name, None)
+    # Otherwise its threads spin for 0.1 s after each call, on the next contestant's time.
+    os.environ["OPENBLAS_THREAD_TIMEOUT"] = "20"
+    sys.path.append(str(PROJECT / "tests"))
+
+    prefix = Path(os.environ.get("BELAY_PREFIX", PROJECT / "build/release"))
+    threads = arguments.threads or sorted({1, len(os.sched_getaffinity(0))})
+    ran = [time_operators(prefix, threads, arguments), time_llama(prefix, max(threads), arguments)]
+    if not any(ran):
+        sys.exit(f"no case matches {arguments.pattern!r}")
 
 
 if __name__ == "__main__":

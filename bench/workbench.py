@@ -52,7 +52,7 @@ class Workbench:
         values = torch.randn(min(tensor.numel(), (1 << 22) + 1))
         if not dtype.is_floating_point:
             values = values > 0 if dtype == torch.bool else values * 40
-        for piece in tensor.view(-1).split(len(values)):
+        for piece in torch.split(tensor.view(-1), len(values)):
             piece.copy_(values[: len(piece)])
         return tensor
 

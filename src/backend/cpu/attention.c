@@ -63,8 +63,9 @@ static const char *read_optional(const attention_job *job, const place *at, int 
 
 static bool all_equal(const attention_job *job, const place *at, const char *values,
                       bl_combiner combiner, float bound) {
-  if (!values || memcmp(values, &bound, sizeof bound) != 0) return false;
-  float extreme = bound;
+  float extreme = 0;
+  if (values) memcpy(&extreme, values, sizeof extreme);
+  if (!values || extreme != bound) return false;
   job->kernels->rows.reduce[combiner](&(bl_fold){.values = values,
                                                  .rows = 1,
                                                  .columns = at->keys.count * at->queries.count,

@@ -1,0 +1,121 @@
+// Reads the sliding windows of a convolution, a vector of output positions at a time.
+#ifndef BELAY_BACKEND_CPU_KERNELS_WINDOW_H
+#define BELAY_BACKEND_CPU_KERNELS_WINDOW_H
+
+#include "backend/cpu/kernels/panel.h"
+
+// How the positions of one vector lie in memory.
+typedef enum { ONE_RUN, TWO_RUNS, EVERY_OTHER, SCATTERED } spacing;
+
+typedef struct {
+  spacing kind;
+  int run;  // the length of the first
+  int count;
+  const int64_t *offsets;
+} positions;
+
+// How many of the offsets, from `first` on, are `step` apart.
+ALWAYS_INLINE int run_length(const int64_t *offsets, int first, int count, int step) {
+  int lane = first + 1;
+  while (lane < count && offsets[lane] == offsets[lane - 1] + step) lane++;
+  return lane - first;
+}
+
+ALWAYS_INLINE positions classify(const bl_windows *windows, int64_t column) {
+  const int64_t *offsets = windows->column_offsets + column;
+  positions found = {SCATTERED, 0, (int)BL_MIN(LANES, windows->columns - column), offsets};
+  if (found.count < LANES) return found;
+  found.run = run_length(offsets, 0, LANES, 1);
+  if (found.run == LANES) {
+    found.kind = ONE_RUN;
+  } else if (found.run + run_length(offsets, found.run, LANES, 1) == LANES &&
+             offsets[LANES - 1] - offsets[0] >= LANES) {
+    found.kind = TWO_RUNS;  // at the end of a row
+  } else if (run_length(offsets, 0, LANES, 2) == LANES) {
+    found.kind = EVERY_OTHER;
+  }
+  return found;
+}
+
+// Never reads beyond the vector's first and last positions.
+ALWAYS_INLINE T load_positions(spacing kind, const positions *at, const element *data) {
+  const int64_t *offsets = at->offsets;
+  if (kind == SCATTERED) {
+    T values = K(0);
+#pragma GCC unroll 16
+    for (int lane = 0; lane < LANES; lane++)
+      values[lane] = data[offsets[BL_MIN(lane, at->count - 1)]];
+    return values;
+  }
+  const T front = load(data + offsets[0]);
+  if (kind == ONE_RUN) return front;
+  const T back = load(data + offsets[LANES - 1] - (LANES - 1));
+  if (kind == TWO_RUNS) return SELECT(lane_numbers() < (mask_element)at->run, front, back);
+  // The front has the first half in its even lanes, and the back the rest in its odd ones.
+  const T mixed = SELECT((lane_numbers() & 1) == 0, front, back);
+  return pick_lanes(mixed, (lane_numbers() * 2 + lane_numbers() / (LANES / 2)) & (LANES - 1));
+}
+
+// Runs `statement` in a copy for each spacing, where `kind` is a constant.
+#define FOR_SPACING(at, statement)       \
+  switch ((at).kind) {                   \
+    SPACING_CASE(ONE_RUN, statement)     \
+    SPACING_CASE(TWO_RUNS, statement)    \
+    SPACING_CASE(EVERY_OTHER, statement) \
+    SPACING_CASE(SCATTERED, statement)   \
+  }
+#define SPACING_CASE(value, statement) \
+  case value: {                        \
+    const spacing kind = value;        \
+    statement;                         \
+    break;                             \
+  }
+
+ALWAYS_INLINE void pack_vector(spacing kind, positions at, const bl_windows *windows,
+                               bl_span depths, element *out) {
+  int64_t offsets[LANES];  // a copy, which the stores cannot change
+  memcpy(offsets, at.offsets, (kind == SCATTERED ? at.count : LANES) * sizeof *offsets);
+  at.offsets = offsets;
+  const element *data = (const element *)windows->data;
+  const int64_t *depth_offsets = windows->depth_offsets;
+  for (int64_t k = depths.first; k < depths.first + depths.count; k++) {
+    store(out + k * PANEL_WIDTH, load_positions(kind, &at, data + depth_offsets[k]));
+  }
+}
+
+// A little of the depth at a time, so that both sides stay in the first-level cache.
+static void pack_windows(char *panels, const bl_windows *windows) {
+  enum { DEPTH_STEP = 18 };
+  positions vectors[BL_MOST_PACKED_COLUMNS / LANES];
+  const int64_t depth = windows->depth, count = BL_CEIL_DIV(windows->columns, LANES);
+  for (int64_t v = 0; v < count; v++) vectors[v] = classify(windows, v * LANES);
+  for (int64_t first = 0; first < depth; first += DEPTH_STEP) {
+    const bl_span depths = bl_span_from(first, DEPTH_STEP, depth);
+    for (int64_t v = 0; v < count; v++) {
+      element *out =
+          (element *)panels + v / PANEL_VECTORS * depth * PANEL_WIDTH + v % PANEL_VECTORS * LANES;
+      FOR_SPACING(vectors[v], pack_vector(kind, vectors[v], windows, depths, out))
+    }
+  }
+}
+
+ALWAYS_INLINE T weigh_vector(spacing kind, const positions *at, const bl_windows *windows,
+                             const element *weights, T sum) {
+  for (int64_t k = 0; k < windows->depth; k++) {
+    const element *data = (const element *)windows->data + windows->depth_offsets[k];
+    sum = multiply_add(K(weights[k]), load_positions(kind, at, data), sum);
+  }
+  return sum;
+}
+
+static void weigh_windows(char *sums, const bl_windows *windows, const char *weights,
+                          bool accumulates) {
+  for (int64_t c = 0; c < windows->columns; c += LANES) {
+    const positions at = classify(windows, c);
+    T sum = accumulates ? load(sums + c * SIZE) : K(0);
+    FOR_SPACING(at, sum = weigh_vector(kind, &at, windows, (const element *)weights, sum))
+    store(sums + c * SIZE, sum);
+  }
+}
+
+#endif
