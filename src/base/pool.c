@@ -14,6 +14,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/float_mode.h"
 #include "base/spin.h"
 
 // Long enough to bridge the gap between two operators, short beside a scheduler's time slice.
@@ -165,7 +166,7 @@ void bl_pool_set_threads(int count) {
 
 int bl_pool_threads(void) { return atomic_load_explicit(&pool.threads, memory_order_relaxed); }
 
-bl_status bl_pool_run(int64_t count, bl_pool_function *function, const void *context) {
+static bl_status run_job(int64_t count, bl_pool_function *function, const void *context) {
   void *scratch = thread_scratch();
   if (!scratch) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for a thread's scratch");
 
@@ -181,4 +182,14 @@ bl_status bl_pool_run(int64_t count, bl_pool_function *function, const void *con
   close_job();
   atomic_store_explicit(&pool.taken, false, memory_order_release);
   return BL_OK;
+}
+
+// Workers start inside a job, and so inherit the mode.
+bl_status bl_pool_run(int64_t count, bl_pool_function *function, const void *context) {
+  const uint64_t mode = bl_float_mode();
+  if (mode == BL_IEEE_FLOAT_MODE) return run_job(count, function, context);
+  bl_set_float_mode(BL_IEEE_FLOAT_MODE);
+  const bl_status status = run_job(count, function, context);
+  bl_set_float_mode(mode);
+  return status;
 }

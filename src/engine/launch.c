@@ -109,9 +109,10 @@ static bl_status pin_buffers(launch *self, int device) {
   for (int32_t i = 0; i < self->plan->buffers.count; i++) {
     const bl_buffer *buffer = &bl_plan_buffers(self->plan)[i];
     self->addresses[i] = buffer->address;
-    if (buffer->role == BL_TEMPORARY) continue;
-    const void *first = (const void *)((uintptr_t)buffer->address + buffer->begin);
-    self->refusal = bl_memory_pin(device, first, buffer->size, &self->pins[i]);
+    if (buffer->role == BL_TEMPORARY || buffer->size == 0) continue;
+    // From the tensor's own address, or an offset could carry the view into another allocation.
+    self->refusal =
+        bl_memory_pin(device, buffer->address, buffer->begin + buffer->size, &self->pins[i]);
     if (self->refusal == BL_OK) continue;
 
     self->pins[i] = NULL;

@@ -1,5 +1,6 @@
 #include "base/pool.h"
 
+#include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -67,12 +68,32 @@ TEST(the_thread_count_is_clamped) {
   assert_int_equal(bl_pool_threads(), BL_MAX_THREADS);
 }
 
+static void note_rounding(const void *context, int64_t index, void *scratch) {
+  (void)scratch;
+  volatile float tiny = 0x1p-30F;
+  ((float *)context)[index] = 1 + tiny;
+}
+
+TEST(items_ignore_the_callers_float_mode_and_leave_it_as_it_was) {
+  float sums[MOST_ITEMS], own = 0;
+  bl_pool_set_threads(3);
+  fesetround(FE_UPWARD);
+  const bl_status status = bl_pool_run(MOST_ITEMS, note_rounding, sums);
+  note_rounding(&own, 0, NULL);
+  *(volatile float *)&own = own;  // rounds it before the mode changes back
+  fesetround(FE_TONEAREST);
+  assert_int_equal(status, BL_OK);
+  assert_true(own > 1);
+  for (int i = 0; i < MOST_ITEMS; i++) assert_true(sums[i] == 1);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_item_runs_once_for_any_thread_count),
       cmocka_unit_test(items_run_at_the_same_time),
       cmocka_unit_test(several_callers_share_the_pool),
       cmocka_unit_test(the_thread_count_is_clamped),
+      cmocka_unit_test(items_ignore_the_callers_float_mode_and_leave_it_as_it_was),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import partial
 from operator import setitem
 
+import numpy as np
 import pytest
-from support.acl import NULL_POINTER
+from support.acl import NULL_POINTER, VECTOR_CORE_FAULT, AclError
 from support.dtypes import ACL_STRING, EVERY_DTYPE, F32, I32, Category, DType
 
 from .arguments import Scalar, scalar
@@ -156,6 +157,8 @@ def _retyped(case, dtypes):
     for argument, dtype in zip(case.arguments, dtypes, strict=True):
         if isinstance(argument, View):
             argument = retyped.place(retyped.fresh_view(dtype, argument.shape), 0)
+        elif isinstance(argument, list):
+            argument = [retyped.place(retyped.fresh_view(dtype, v.shape), 0) for v in argument]
         elif isinstance(argument, Scalar):
             argument = scalar(dtype, 1)
         retyped.arguments.append(dtype if isinstance(argument, DType) else argument)
@@ -183,3 +186,16 @@ def test_view_that_leaves_its_allocation_faults(acl, name):
             else:
                 view = replace(view, offset=beyond)
             expect_fault(acl, case.with_argument(position, view))
+
+
+def test_an_offset_into_another_allocation_faults(acl):
+    with acl.session():
+        low, high = sorted([acl.malloc(64), acl.malloc(64)])
+        acl.upload(high, np.full(16, 7, np.float32))
+        stray = acl.tensor(low, F32, (16,), offset=(high - low) // 4)
+        acl.launch("InplaceZero", stray)
+        with pytest.raises(AclError, match="selfRef") as fault:
+            acl.synchronize()
+        assert fault.value.code == VECTOR_CORE_FAULT
+        assert (acl.download(high, 64).view(np.float32) == 7).all()
+        acl.destroy(stray)

@@ -124,6 +124,7 @@ aclnnStatus aclDestroyTensor(const aclTensor *tensor) {
 }
 
 void bl_tensor_descriptor_shorten(bl_tensor_descriptor *tensor, int64_t length) {
+  if (tensor->rank == 0) return;  // an address setter was given some other descriptor
   dims_of(tensor)[0] = length;
   measure(tensor);
 }

@@ -76,6 +76,10 @@ static bool all_equal(const attention_job *job, const place *at, const char *val
 static void hide_outside_band(const attention_job *job, const place *at) {
   const bl_band band = job->bound->step->attention.band;
   const int64_t first_query = at->queries.first, count = at->queries.count;
+  if (at->keys.first - (first_query + count - 1) >= band.lowest &&
+      at->keys.first + at->keys.count - 1 - first_query <= band.highest) {
+    return;
+  }
   for (int64_t row = 0; row < at->keys.count; row++) {
     const int64_t key = at->keys.first + row;
     float *scores = at->state->scores + row * (job->lone ? 1 : QUERY_BLOCK);
@@ -166,7 +170,7 @@ static void attend_to_keys(const attention_job *job, place *at) {
   at->scores.rows = job->lone ? 1 : at->keys.count;
   at->scores.columns = job->lone ? at->keys.count : at->queries.count;
   score_keys(job, at);
-  job->kernels->adjust_scores(&at->scores, job->bound->step->attention.scale, bias, mask);
+  if (bias || mask) job->kernels->adjust_scores(&at->scores, bias, mask);
   hide_outside_band(job, at);
   (job->lone ? job->kernels->weigh_row : job->kernels->weigh_columns)(&at->scores);
   add_values(job, at);
@@ -199,6 +203,8 @@ static void run_block(const attention_job *job, int64_t block, void *scratch) {
   const bl_tile tile =
       bl_port_tile(&job->ports[QUERY], &at.head, (bl_span){0, job->key_length}, at.queries);
   bl_port_copy(&job->ports[QUERY], &tile, (char *)own->queries, scratch);
+  const float scale = job->bound->step->attention.scale;
+  for (int64_t i = 0; i < bl_tile_size(&tile); i++) own->queries[i] *= scale;
   const int64_t result_count = job->value_length * (job->lone ? 1 : QUERY_BLOCK);
   memset(own->results, 0, result_count * sizeof(float) + BL_WIDEST_VECTOR);
   for (int c = 0; c < QUERY_BLOCK; c++) {

@@ -143,7 +143,7 @@ typedef struct {
   void (*dequantise)(char *out, const char *weights, const char *scales, int64_t count);
 
   // `bias` and `mask` are dense blocks of floats, or NULL.
-  void (*adjust_scores)(const bl_scores *block, float scale, const char *bias, const char *mask);
+  void (*adjust_scores)(const bl_scores *block, const char *bias, const char *mask);
   // These turn scores into weights, and scale the earlier results to match.
   void (*weigh_columns)(const bl_scores *block);
   void (*weigh_row)(const bl_scores *block);

@@ -122,9 +122,27 @@ static const char *convert(const bl_port *port, const char *values, int64_t coun
   return values;
 }
 
+// Whether converting each row where it lies beats copying the tile first.
+static bool converts_by_row(const bl_port *port, const bl_tile *tile) {
+  return port->source == BL_MEMORY && port->conversion_count > 0 &&
+         port->strides[BL_COLUMNS] == 1 && tile->extent[BL_COLUMNS] >= 64;
+}
+
+static void convert_rows(const bl_port *port, const bl_tile *tile, char *to, int64_t to_stride,
+                         const char *from, int64_t from_stride, void *scratch) {
+  for (int64_t r = 0; r < tile->extent[BL_ROWS]; r++) {
+    convert(port, from + r * from_stride, tile->extent[BL_COLUMNS], to + r * to_stride, scratch);
+  }
+}
+
 const char *bl_port_read(const bl_port *port, const bl_tile *tile, char *room, void *scratch) {
   if (is_dense(port, tile)) {
     return convert(port, bl_port_address(port, tile), bl_tile_size(tile), room, scratch);
+  }
+  if (converts_by_row(port, tile)) {
+    convert_rows(port, tile, room, tile->extent[BL_COLUMNS] * port->dense_size,
+                 bl_port_address(port, tile), port->strides[BL_ROWS] * port->size, scratch);
+    return room;
   }
   char *gathered = port->conversion_count ? bl_slot_in(scratch, BL_SLOT_PASSING + 1) : room;
   if (port->source == BL_POSITION) {
@@ -166,6 +184,11 @@ void bl_port_write(const bl_port *port, const bl_tile *tile, const char *values,
   if (values == address && port->conversion_count == 0) return;
   const int64_t rows = tile->extent[BL_ROWS], columns = tile->extent[BL_COLUMNS];
   const bool dense = is_dense(port, tile);
+  if (!dense && !port->streams && converts_by_row(port, tile)) {
+    convert_rows(port, tile, address, port->strides[BL_ROWS] * port->size, values,
+                 columns * port->dense_size, scratch);
+    return;
+  }
   values = convert(port, values, rows * columns, dense && !port->streams ? address : NULL, scratch);
   if (values == address) return;
 

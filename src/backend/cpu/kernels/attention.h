@@ -5,12 +5,12 @@
 #include "backend/cpu/kernels/softmax.h"
 
 // A score that a bias of minus infinity hides is dropped even if it is NaN.
-static void adjust_scores(const bl_scores *block, float scale, const char *bias, const char *mask) {
+static void adjust_scores(const bl_scores *block, const char *bias, const char *mask) {
   for (int64_t r = 0; r < block->rows; r++) {
     element *scores = (element *)block->scores + r * block->stride;
     for (int64_t c = 0; c < block->columns; c += LANES) {
       const int64_t at = r * block->columns + c, count = block->columns - c;
-      T score = load(scores + c) * scale;
+      T score = load(scores + c);
       if (bias) {
         const element *from = (const element *)bias + at;
         const T added = count >= LANES ? load(from) : load_some(from, count, K(0));
