@@ -91,7 +91,8 @@ ALWAYS_INLINE bool is_nan(ELEMENT x) {
 }
 
 ALWAYS_INLINE bool beats(bl_combiner combiner, ELEMENT x, ELEMENT best) {
-  return (combiner == BL_MAXIMUM ? x > best : x < best) | (is_nan(x) & !is_nan(best));
+  const bool first_nan = (int)is_nan(x) & !is_nan(best);
+  return (combiner == BL_MAXIMUM ? x > best : x < best) | first_nan;
 }
 
 // Where the row first holds `wanted`, which it does.
