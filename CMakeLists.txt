@@ -14,6 +14,7 @@ endif()
 option(BELAY_BUILD_TESTS "Build the C tests (needs cmocka)" OFF)
 option(BELAY_BUILD_BENCHMARKS "Build the benchmarks' native parts" OFF)
 option(BELAY_WERROR "Treat warnings as errors" OFF)
+option(BELAY_BASELINE_KERNELS "Use the baseline kernels for every instruction set; builds faster" OFF)
 set(BELAY_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)

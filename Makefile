@@ -10,7 +10,7 @@ PYTHON = $(VENV)/bin/python
 IN_PLACE = BELAY_PREFIX="$$(realpath $(BUILD)/release)"
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 C_FILES = $(shell find bench examples include src tests -name '*.[ch]' -o -name '*.[ch]pp')
-SHELL_FILES = .ci/run cmake/set_env.sh $(wildcard scripts/*.sh)
+SHELL_FILES = .ci/run cmake/set_env.sh $(wildcard scripts/*.sh examples/*/*.sh)
 
 # $(call build_preset,PRESET[,OPTIONS])
 define build_preset
@@ -64,7 +64,7 @@ lint: ## Check the format, and run clang-tidy, ShellCheck, Ruff and mypy
 	shellcheck $(SHELL_FILES)
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
-	$(PYTHON) -m mypy $(shell find bench scripts -name '*.py')
+	$(PYTHON) -m mypy $(shell find bench examples scripts -name '*.py')
 	$(call build_preset,release,-DBELAY_BUILD_BENCHMARKS=ON)
 	$(PYTHON) scripts/tidy.py --jobs $(JOBS) $(BUILD)/release
 

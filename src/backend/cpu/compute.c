@@ -9,15 +9,15 @@
 
 extern const bl_kernels bl_kernels_baseline, bl_kernels_avx2, bl_kernels_avx512;
 
-static const bl_kernels *const TABLES[BL_ISA_COUNT] = {
-    [BL_ISA_BASELINE] = &bl_kernels_baseline,
-#if defined(__x86_64__)
-    [BL_ISA_AVX2] = &bl_kernels_avx2,
-    [BL_ISA_AVX512] = &bl_kernels_avx512,
-#else
-    [BL_ISA_NEON] = &bl_kernels_baseline,  // every AArch64 core has it
+// Every AArch64 core has NEON, so there the baseline kernels use it.
+static const bl_kernels *kernels_for(bl_isa isa) {
+#ifdef HAS_X86_KERNELS
+  if (isa == BL_ISA_AVX2) return &bl_kernels_avx2;
+  if (isa == BL_ISA_AVX512) return &bl_kernels_avx512;
 #endif
-};
+  (void)isa;
+  return &bl_kernels_baseline;
+}
 
 const bl_kernels *bl_cpu_chosen_kernels = &bl_kernels_baseline;
 static int64_t cache_size;
@@ -61,7 +61,7 @@ const bl_compute *bl_cpu_compute(bl_isa isa) {
       .release_scratch = bl_cpu_release_scratch,
       .copy_bytes = copy_bytes,
   };
-  bl_cpu_chosen_kernels = TABLES[isa];
+  bl_cpu_chosen_kernels = kernels_for(isa);
   cache_size = usable_cache_size();
   return &COMPUTE;
 }

@@ -85,6 +85,7 @@ static void run_item(const void *context, int64_t item, void *scratch) {
       run_chunk(job, i % job->blocks, i / job->blocks, scratch);
     }
   }
+  if (job->outputs[0].streams) bl_cpu_kernels()->finish_streaming();
 }
 
 // Makes one side of a tile marked and the other not. Returns the marked side.
@@ -159,6 +160,10 @@ static bl_status run(fold_job *job, const bl_bound_step *bound) {
 bl_status bl_cpu_fold_lines(const bl_bound_step *bound) {
   fold_job job;
   prepare(&job, bound);
+  if (bound->step->primitive == BL_SCAN && job.outputs[0].data != job.evaluator.inputs[0].data) {
+    job.outputs[0].streams = bl_port_should_stream(
+        &job.outputs[0], bl_tensor_count(&bound->operands[0]), job.tiling.extent[BL_COLUMNS]);
+  }
   return run(&job, bound);
 }
 

@@ -147,9 +147,9 @@ bl_status bl_cpu_gather(const bl_bound_step *bound) {
     job.tiling.extent[BL_COLUMNS] = WHOLE_ROW;  // rows do not pass through scratch
     job.tiles = bl_tiling_count(&job.tiling, BL_UNMARKED_LOOPS);
   }
-  job.out.streams = job.tiling.extent[BL_COLUMNS] == WHOLE_ROW &&
-                    job.out.strides[BL_COLUMNS] == 1 && job.source.strides[BL_COLUMNS] == 1 &&
-                    bl_cpu_outgrows_cache(bl_tensor_count(out) * job.out.size);
+  job.out.streams =
+      job.copies_rows && job.source.strides[BL_COLUMNS] == 1 &&
+      bl_port_should_stream(&job.out, bl_tensor_count(out), job.tiling.extent[BL_COLUMNS]);
   if (!bl_overlaps_itself(out)) job.items = bl_item_count(bl_tensor_count(out), GRAIN, job.tiles);
   return bl_pool_run(job.items, run_item, &job);
 }

@@ -9,7 +9,6 @@ enum {
   DIRECT_TILE = 16 * 1024,  // elements, when nothing passes through scratch
   TURNED_BYTES = 256,       // of each line that a transposed tile reads or writes
   TURNED_TILE = 8 * 1024,   // elements, at most
-  STREAMED_ROW = 256,       // bytes
 };
 
 typedef struct {
@@ -90,10 +89,7 @@ static void size_tiles(map_job *job) {
 // Streaming spares the read that an ordinary store needs, unless an input has made it already.
 static bool should_stream(const map_job *job, int64_t count) {
   const bl_port *out = &job->out;
-  if (!bl_cpu_outgrows_cache(count * out->size) || out->strides[BL_COLUMNS] != 1 ||
-      job->tiling.space.loops[BL_COLUMNS].length * out->size < STREAMED_ROW) {
-    return false;
-  }
+  if (!bl_port_should_stream(out, count, job->tiling.space.loops[BL_COLUMNS].length)) return false;
   // A narrowing cast would lose more by passing through scratch than its small output can save.
   if (!job->evaluator.kernel && job->evaluator.widest > out->size) return false;
   for (int i = 0; i < job->evaluator.input_count; i++) {

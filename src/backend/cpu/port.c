@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "backend/cpu/drivers.h"
 #include "engine/constant.h"
 
 static bool is_half(bl_dtype dtype) { return dtype == BL_F16 || dtype == BL_BF16; }
@@ -238,6 +239,11 @@ void bl_port_prefetch_row(const bl_port *port, const bl_tile *tile, int64_t dist
   for (int64_t at = 0; at < tile->extent[BL_COLUMNS] * port->size; at += BL_CACHE_LINE) {
     __builtin_prefetch((const void *)(row + at));
   }
+}
+
+bool bl_port_should_stream(const bl_port *port, int64_t count, int64_t columns) {
+  return bl_cpu_outgrows_cache(count * port->size) && port->strides[BL_COLUMNS] == 1 &&
+         columns * port->size >= 4 * BL_CACHE_LINE;
 }
 
 bool bl_port_is_direct(const bl_port *port) {

@@ -68,6 +68,10 @@ void bl_port_write_padded(const bl_port *port, const bl_tile *tile, const char *
 // Starts fetching the row that lies `distance` rows after the tile's first.
 void bl_port_prefetch_row(const bl_port *port, const bl_tile *tile, int64_t distance);
 
+// Whether an output of `count` elements, written in rows of `columns`, would only flush the caches
+// by going through them. It gains nothing if an input has just read the same memory.
+bool bl_port_should_stream(const bl_port *port, int64_t count, int64_t columns);
+
 // Whether a row of any length can pass without a slot of scratch.
 bool bl_port_is_direct(const bl_port *port);
 

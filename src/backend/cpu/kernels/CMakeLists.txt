@@ -1,5 +1,6 @@
 # One source, compiled for each instruction set and each arithmetic type.
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$" AND NOT BELAY_BASELINE_KERNELS)
+  set_property(SOURCE ../compute.c TARGET_DIRECTORY belay PROPERTY COMPILE_DEFINITIONS HAS_X86_KERNELS)
   set(isas baseline avx2 avx512)
   set(flags_baseline -march=x86-64)
   set(flags_avx2 -march=x86-64-v3 -mtune=haswell)
