@@ -4,7 +4,6 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -16,6 +15,7 @@
 
 #include "base/float_mode.h"
 #include "base/spin.h"
+#include "base/thread.h"
 
 // Long enough to bridge the gap between two operators, short beside a scheduler's time slice.
 enum { SPIN_NS = 100000 };
@@ -121,16 +121,12 @@ static void *worker_main(void *argument) {
 
 // A worker that cannot start is not an error: the other threads do its share.
 static void start_workers(int wanted) {
-  sigset_t all, previous;
-  sigfillset(&all);  // the program's signals belong on the program's threads
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
   pthread_t thread;
   while (pool.workers < wanted &&
-         pthread_create(&thread, NULL, worker_main, (void *)(intptr_t)(pool.workers + 1)) == 0) {
+         bl_thread_start(&thread, worker_main, (void *)(intptr_t)(pool.workers + 1)) == 0) {
     pthread_detach(thread);
     pool.workers++;
   }
-  pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
 static void open_job(int64_t count, int threads, bl_pool_function *function, const void *context) {

@@ -1,9 +1,9 @@
 // Runs a queue's tasks, on a waiting thread or on the queue's worker, and pauses them for a fork.
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/spin.h"
+#include "base/thread.h"
 #include "device/lock.h"
 #include "device/queue_state.h"
 
@@ -163,11 +163,7 @@ static void *worker_main(void *argument) {
 }
 
 static bl_status start_worker(bl_queue *queue) {
-  sigset_t all, previous;
-  sigfillset(&all);  // the program's signals belong on the program's threads
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  const int error = pthread_create(&queue->worker, NULL, worker_main, queue);
-  pthread_sigmask(SIG_SETMASK, &previous, NULL);
+  const int error = bl_thread_start(&queue->worker, worker_main, queue);
   if (error == 0) return BL_OK;
   return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "cannot start a thread for stream %d: %s", queue->id,
                  strerror(error));

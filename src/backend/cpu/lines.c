@@ -41,9 +41,8 @@ static bool has_runs(const bl_step *step, const bl_tensor *const operands[]) {
 
 // Whether the marked axes merge into one loop. Weights and biases must have runs, or else vary only
 // along that loop.
-static bool has_simple_lines(const bl_step *step, const bl_tensor *const operands[]) {
+static bool has_simple_lines(const bl_step *step, const bl_tensor *const operands[], bool runs) {
   const bl_tensor *input = operands[step->output_count];
-  const bool runs = has_runs(step, operands);
   for (int i = 0; i < step->operand_count; i++) {
     if (!spans_lines(step, operands, i) || (runs && is_affine(step, i))) continue;
     const bl_tensor stretched = bl_broadcast(operands[i], input);
@@ -67,13 +66,13 @@ bool bl_cpu_fuses_lines(const bl_step *step, const bl_tensor *const operands[]) 
   const bl_tensor line = bl_collapse(input, ~step->axes);
   const int64_t length = bl_tensor_count(&line);
   const int last = 31 - __builtin_clz(step->axes);
-  if (!has_simple_lines(step, operands)) return false;
+  const bool runs = has_runs(step, operands);
+  if (!has_simple_lines(step, operands, runs)) return false;
   if (input->strides[last] != 1 || operands[OUT]->strides[last] != 1) {
     return length <= LONGEST_STRIDED_LINE;
   }
   if (length * (int64_t)sizeof(double) <= BL_SLOT_SIZE) return true;
   // A longer line fits no slot, so every operand must be usable where it is.
-  const bool runs = has_runs(step, operands);
   if (runs && input->dims[input->rank - 2] * (int64_t)sizeof(double) > BL_SLOT_SIZE) return false;
   for (int i = 0; i < step->operand_count; i++) {
     if (!spans_lines(step, operands, i) || (runs && is_affine(step, i))) continue;

@@ -4,16 +4,15 @@
 #include <sys/mman.h>
 
 #include "base/macros.h"
-
-enum { HUGE_PAGE = 2 << 20 };
+#include "device/backend.h"
 
 void *bl_cpu_acquire_scratch(size_t size) {
   // malloc keeps smaller blocks for reuse. Larger ones are fresh pages each time, and huge pages
   // make those far cheaper to fault in.
-  const size_t alignment = size >= 16 * HUGE_PAGE ? HUGE_PAGE : BL_CACHE_LINE;
+  const size_t alignment = size >= 16 * BL_HUGE_PAGE ? BL_HUGE_PAGE : BL_CACHE_LINE;
   const size_t rounded = BL_ROUND_UP(size, alignment);
   void *scratch = aligned_alloc(alignment, rounded);
-  if (scratch && alignment == HUGE_PAGE) madvise(scratch, rounded, MADV_HUGEPAGE);
+  if (scratch && alignment == BL_HUGE_PAGE) madvise(scratch, rounded, MADV_HUGEPAGE);
   return scratch;
 }
 

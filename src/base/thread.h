@@ -1,0 +1,19 @@
+// Starts one of Belay's own threads.
+#ifndef BELAY_BASE_THREAD_H
+#define BELAY_BASE_THREAD_H
+
+#include <pthread.h>
+#include <signal.h>
+
+// As pthread_create, but with every signal blocked: the program's signals belong on its own
+// threads.
+static inline int bl_thread_start(pthread_t *out_thread, void *(*run)(void *), void *argument) {
+  sigset_t all, previous;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  const int error = pthread_create(out_thread, NULL, run, argument);
+  pthread_sigmask(SIG_SETMASK, &previous, NULL);
+  return error;
+}
+
+#endif
