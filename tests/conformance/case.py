@@ -247,10 +247,20 @@ def identical(first, second):
     return first.shapes == second.shapes and all(np.array_equal(a, b) for a, b in pairs)
 
 
-def exact_outputs_agree(case, first, second):
-    """Even where the oracle leaves a choice, such as the sign of a zero."""
-    return all(
-        same_bits(_result(case, output, first), _result(case, output, second)).all()
-        for output in case.outputs
-        if output.expected.tolerance is None
-    )
+def find_difference(case, reference, outcome, exact_only):
+    """Says where the outputs' bits differ, or returns None.
+
+    They may differ even where both are right, as the oracle can leave the sign of a zero open.
+    """
+    for output in case.outputs:
+        if exact_only and output.expected.tolerance is not None:
+            continue
+        want, got = _result(case, output, reference), _result(case, output, outcome)
+        differs = ~np.asarray(same_bits(got, want))
+        if differs.any():
+            index = tuple(np.argwhere(differs)[0].tolist())
+            return (
+                f"argument {output.position}: {differs.sum()} of {differs.size} elements differ; "
+                f"at {list(index)}: {got[index]!s} against {want[index]!s}"
+            )
+    return None

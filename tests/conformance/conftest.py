@@ -1,19 +1,14 @@
 import numpy as np
 import pytest
 import torch
-from support.acl import Acl
 
 from .machine import Machine, instruction_sets
 
 
 @pytest.fixture(scope="session")
-def acl(toolkit):
-    return Acl(toolkit)
-
-
-@pytest.fixture(scope="session")
-def machine(acl, prefix):
-    return Machine(acl, instruction_sets(prefix))
+def machine(acl, prefix, backends, request):
+    all_failures = request.config.getoption("all_failures")
+    return Machine(acl, instruction_sets(prefix), backends, all_failures)
 
 
 @pytest.fixture(autouse=True)

@@ -1,58 +1,121 @@
-"""Runs cases on every instruction set and at several thread counts."""
+"""Runs cases on every back end and instruction set, and at several thread counts."""
 
 import re
-import subprocess
+from contextlib import closing
+from dataclasses import dataclass, replace
 
 import pytest
 from support.acl import AclError
+from support.backends import info
 
-from .case import exact_outputs_agree, find_fault, identical, run_case
+from .case import Case, find_difference, find_fault, identical, run_case
+from .memory import View
+
+THREAD_COUNTS = (2, 1, 5)
+MOST_LISTED = 12  # failures; the others are only counted
 
 
 def instruction_sets(prefix):
     """Those that this CPU has, the best last."""
-    info = subprocess.run(
-        [prefix / "bin/belay", "info"], capture_output=True, text=True, check=True
-    )
-    return re.search(r"this CPU has: ([^)]+)\)", info.stdout)[1].split()
+    return re.search(r"this CPU has: ([^)]+)\)", info(prefix, "cpu").stdout)[1].split()
 
 
+@dataclass
+class Failure:
+    fault: str
+    case: Case
+    settings: dict
+    note: str
+
+    def in_full(self, signatures):
+        call = self.case.describe(signatures[self.case.operator])
+        backend = self.settings["backend"]
+        return f"on {backend}: {self.fault}\n{call}\nwith {self.settings}\n{self.note}"
+
+    def in_brief(self):
+        views = [argument for argument in self.case.arguments if isinstance(argument, View)]
+        operands = ", ".join(f"{view.dtype}{list(view.shape)}" for view in views)
+        fault = " ".join(line.strip() for line in self.fault.splitlines()[:2])[:300]
+        label = re.sub(r"rerun:.*_CASE=(\d+).*", r"case \1", self.note)
+        return f"on {self.settings['backend']}, {label}: {self.case.operator}({operands}): {fault}"
+
+
+@dataclass
 class Machine:
-    def __init__(self, acl, isas):
-        self.acl = acl
-        self.isas = isas
+    acl: object
+    isas: list
+    backends: list
+    all_failures: bool = False
+    gpu_settings: tuple = ()  # pairs
+
+    def specialised(self):
+        """A machine whose GPU back ends compile a kernel for every step, however small."""
+        return replace(self, gpu_settings=(("specialise", 1),))
 
     def _settings(self, thread_counts):
-        yield from ({"isa": self.isas[-1], "threads": count} for count in thread_counts)
-        yield from ({"isa": isa, "threads": thread_counts[0]} for isa in self.isas[:-1])
+        """The first is the reference, to which the others are compared."""
+        reference = {"backend": "cpu", "isa": self.isas[-1], "threads": thread_counts[0]}
+        yield reference
+        if "cpu" in self.backends:
+            yield from (reference | {"threads": count} for count in thread_counts[1:])
+            yield from (reference | {"isa": isa} for isa in self.isas[:-1])
+        for backend in self.backends:
+            if backend != "cpu":
+                yield {"backend": backend, **dict(self.gpu_settings)}
 
-    def _judge(self, case, outcome, first, settings):
-        if first is None:
+    def _judge(self, case, outcome, reference, settings):
+        if reference is None:
             return find_fault(case, outcome)
-        if identical(first, outcome):
+        if identical(reference, outcome):
             return None
         if fault := find_fault(case, outcome):
             return fault
-        if settings["isa"] == self.isas[-1]:
+        if settings.get("isa") == self.isas[-1]:
             return (
                 "the bits differ from those of the first run, which had another number of threads"
             )
-        if not exact_outputs_agree(case, first, outcome):
-            return f"the bits differ from those on {self.isas[-1]}"
+        if difference := find_difference(case, reference, outcome, exact_only=True):
+            return f"the bits differ from the CPU's with {self.isas[-1]}\n{difference}"
         return None
 
-    def check(self, cases, thread_counts=(2, 1, 5)):
+    def _run(self, case, reference, settings):
+        """Returns the outcome, and what is wrong with it."""
+        try:
+            outcome = run_case(self.acl, case)
+            fault = self._judge(case, outcome, reference, settings)
+            if not fault and settings["backend"] != "cpu":
+                again = run_case(self.acl, case)
+                if not identical(outcome, again):
+                    difference = find_difference(case, outcome, again, exact_only=False)
+                    fault = f"a second run gives other bits\n{difference or 'in a NaN or a margin'}"
+        except AclError as error:
+            return None, str(error)
+        return outcome, fault
+
+    def _failures(self, batches, thread_counts):
+        for cases in batches:
+            references = {}
+            for number, settings in enumerate(self._settings(thread_counts)):
+                with self.acl.session(**settings):
+                    for note, case in cases.items():
+                        outcome, fault = self._run(case, references.get(note), settings)
+                        if fault:
+                            yield Failure(fault, case, settings, note)
+                        elif number == 0:
+                            references[note] = outcome
+
+    def check_batches(self, batches, thread_counts=THREAD_COUNTS):
+        """Like `check` for each dictionary that `batches` yields, holding one at a time."""
+        with closing(self._failures(batches, thread_counts)) as failures:
+            first = next(failures, None)
+            if not first:
+                return
+            lines = [first.in_full(self.acl.signatures)]
+            if self.all_failures:
+                briefs = [first.in_brief(), *(failure.in_brief() for failure in failures)]
+                lines = [f"{len(briefs)} failures", *briefs[:MOST_LISTED]]
+        pytest.fail("\n".join(lines), pytrace=False)
+
+    def check(self, cases, thread_counts=THREAD_COUNTS):
         """Fails the test at the first wrong case. `cases` maps a note for that report to each."""
-        firsts = {}
-        for settings in self._settings(thread_counts):
-            with self.acl.session(**settings):
-                for note, case in cases.items():
-                    try:
-                        outcome = run_case(self.acl, case)
-                        fault = self._judge(case, outcome, firsts.get(note), settings)
-                        firsts.setdefault(note, outcome)
-                    except AclError as error:
-                        fault = str(error)
-                    if fault:
-                        call = case.describe(self.acl.signatures[case.operator])
-                        pytest.fail(f"{fault}\n{call}\nwith {settings}\n{note}", pytrace=False)
+        self.check_batches([cases], thread_counts)

@@ -49,10 +49,10 @@ def expect_refusal(acl, case, names, code=INVALID_PARAMETER, spoil=None):
         assert _unchanged(case, download()), call
 
 
-def expect_fault(acl, case, may_write=()):
+def expect_fault(acl, backend, case, may_write=()):
     """The synchronise must report a device fault. Only the views in `may_write` may change."""
     call = case.describe(acl.signatures[case.operator])
-    with acl.session(), on_device(acl, case) as (arguments, download):
+    with acl.session(backend=backend), on_device(acl, case) as (arguments, download):
         error = _error_of(acl.launch, case.operator, *arguments)
         if any(output.out.shrinks for output in case.outputs) and error:
             # Phase two waits for a result that decides a shape, and so sees the fault first.

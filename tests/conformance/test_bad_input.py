@@ -141,8 +141,8 @@ def _valid_cases(acl, name):
 
 
 @pytest.mark.parametrize("name", ENTRIES)
-def test_phase_one_refuses(acl, name):
-    with acl.session():
+def test_phase_one_refuses(acl, backend, name):
+    with acl.session(backend=backend):
         for case in _valid_cases(acl, name):
             for check in REFUSALS:
                 check(acl, case)
@@ -166,9 +166,9 @@ def _retyped(case, dtypes):
 
 
 @pytest.mark.parametrize("name", ENTRIES)
-def test_any_dtypes_run_or_are_refused(acl, name):
+def test_any_dtypes_run_or_are_refused(acl, backend, name):
     draw = Draw(name)
-    with acl.session():
+    with acl.session(backend=backend):
         for case in _valid_cases(acl, name):
             count = len(case.arguments)
             for dtype in EVERY_DTYPE:
@@ -177,7 +177,7 @@ def test_any_dtypes_run_or_are_refused(acl, name):
 
 
 @pytest.mark.parametrize("name", ENTRIES)
-def test_view_that_leaves_its_allocation_faults(acl, name):
+def test_view_that_leaves_its_allocation_faults(acl, backend, name):
     for case in _valid_cases(acl, name):
         for position, _, view in _tensors(acl, case):
             beyond = len(case.buffers[view.buffer]) + MARGIN  # past any padding, too
@@ -185,11 +185,11 @@ def test_view_that_leaves_its_allocation_faults(acl, name):
                 view = replace(view, strides=(beyond, *view.strides[1:]))
             else:
                 view = replace(view, offset=beyond)
-            expect_fault(acl, case.with_argument(position, view))
+            expect_fault(acl, backend, case.with_argument(position, view))
 
 
-def test_an_offset_into_another_allocation_faults(acl):
-    with acl.session():
+def test_an_offset_into_another_allocation_faults(acl, backend):
+    with acl.session(backend=backend):
         low, high = sorted([acl.malloc(64), acl.malloc(64)])
         acl.upload(high, np.full(16, 7, np.float32))
         stray = acl.tensor(low, F32, (16,), offset=(high - low) // 4)

@@ -53,9 +53,9 @@ class Huge:
 
 
 @pytest.fixture(scope="module")
-def huge(acl):
+def huge(acl, backend):
     assert COUNT > 2**31
-    with acl.session(), ExitStack() as stack:
+    with acl.session(backend=backend), ExitStack() as stack:
         yield Huge(acl, stack)
 
 

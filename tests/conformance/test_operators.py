@@ -21,19 +21,23 @@ def test_every_entry_is_declared(acl):
     assert [name for name in ENTRIES if name not in acl.signatures] == []
 
 
-@pytest.mark.parametrize("name", ENTRIES)
-def test_operator(machine, request, name):
-    operators = forms(name, machine.acl.signatures)
-    assert operators
-    numbers = [int(ONLY_CASE)] if ONLY_CASE else range(CASES * ENTRIES[name].effort)
+def _batches(operators, numbers, test):
     for operator in operators:
         for start in range(0, len(numbers), BATCH):
             cases = {}
             for number in numbers[start : start + BATCH]:
                 rerun = (
                     f"rerun: BELAY_CONFORMANCE_SEED={SEED} BELAY_CONFORMANCE_CASE={number} "
-                    f"pytest '{request.node.nodeid}'"
+                    f"pytest '{test}'"
                 )
                 size = "large" if number % BATCH == BATCH - 1 else "any"
                 cases[rerun] = draw_case(operator, (SEED, number), size)
-            machine.check(cases)
+            yield cases
+
+
+@pytest.mark.parametrize("name", ENTRIES)
+def test_operator(machine, request, name):
+    operators = forms(name, machine.acl.signatures)
+    assert operators
+    numbers = [int(ONLY_CASE)] if ONLY_CASE else range(CASES * ENTRIES[name].effort)
+    machine.check_batches(_batches(operators, numbers, request.node.nodeid))

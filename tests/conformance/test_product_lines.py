@@ -11,6 +11,8 @@ from .arguments import Out, scalar, tensor
 from .case import build_case, find_fault, run_case
 from .refusal import expect_refusal
 
+OPERATORS = ("LtScalar", "InplaceLtScalar")
+DEFAULT_CHIP = "Ascend910B3"
 HAS_BF16 = {"Ascend910_9391": True, "Ascend910B3": True, "Ascend310B1": False, "Ascend910A": False}
 
 
@@ -18,12 +20,10 @@ def _case(operator, x, other, out):
     return build_case(operator, [tensor(x, np.arange(3)), scalar(other, 1), Out(out)])
 
 
-@pytest.mark.parametrize("soc", HAS_BF16)
-@pytest.mark.parametrize("operator", ["LtScalar", "InplaceLtScalar"])
-def test_every_combination_of_dtypes(acl, operator, soc):
+def _check_every_combination_of_dtypes(acl, operator, soc, backend):
     parameters = acl.signatures[operator]
     outputs = EVERY_DTYPE if operator == "LtScalar" else [BOOL]
-    with acl.session(soc=soc):
+    with acl.session(soc=soc, backend=backend):
         for dtypes in itertools.product(REALS, REALS, outputs):
             case = _case(operator, *dtypes)
             names = [p.name for p, dtype in zip(parameters, dtypes, strict=False) if dtype is BF16]
@@ -34,7 +34,19 @@ def test_every_combination_of_dtypes(acl, operator, soc):
                 assert not fault, case.describe(parameters)
 
 
-@pytest.mark.parametrize("operator", ["LtScalar", "InplaceLtScalar"])
+@pytest.mark.parametrize("operator", OPERATORS)
+def test_default_chip(acl, backend, operator):
+    _check_every_combination_of_dtypes(acl, operator, DEFAULT_CHIP, backend)
+
+
+@pytest.mark.parametrize("soc", [soc for soc in HAS_BF16 if soc != DEFAULT_CHIP])
+@pytest.mark.parametrize("operator", OPERATORS)
+def test_other_chips(acl, operator, soc):
+    """A chip decides only what is refused, so one back end shows it."""
+    _check_every_combination_of_dtypes(acl, operator, soc, "cpu")
+
+
+@pytest.mark.parametrize("operator", OPERATORS)
 def test_atlas_inference_products_lack_it(acl, operator):
     with acl.session(soc="Ascend310P3"), pytest.raises(AclError, match="310P") as refusal:
         run_case(acl, _case(operator, F32, F32, BOOL))

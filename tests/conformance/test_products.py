@@ -76,10 +76,10 @@ def _int64s(*values):
 
 
 @pytest.mark.parametrize("operator", ["Mm", "BatchMatMul", "Matmul"])
-def test_fractal_nz_tag_follows_the_strides(acl, operator):
+def test_fractal_nz_tag_follows_the_strides(acl, backend, operator):
     case = draw_case(operator, 0, "plain")
     view = case.arguments[WEIGHT]
-    with acl.session(), on_device(acl, case) as (arguments, download):
+    with acl.session(backend=backend), on_device(acl, case) as (arguments, download):
         data = case.buffers[view.buffer]
         address = acl.malloc(len(data))
         acl.upload(address, data)

@@ -95,7 +95,7 @@ def test_refused(acl, rule):
 
 
 @pytest.mark.parametrize("rule", FAULTING)
-def test_faults(acl, rule):
+def test_faults(acl, backend, rule):
     case = _case(*FAULTING[rule])
     outputs = [case.arguments[output.position] for output in case.outputs] or case.arguments[:1]
-    expect_fault(acl, case, may_write=outputs)
+    expect_fault(acl, backend, case, may_write=outputs)

@@ -7,7 +7,7 @@ import pytest
 from support.dtypes import F32, I32, I64
 
 from .arguments import Out, scalar, tensor
-from .case import build_case, find_fault, run_case
+from .case import build_case
 from .expected import Expected
 from .refusal import expect_fault, expect_refusal
 from .test_rules import EMPTY, FLOATS_3, HALF, INTEGERS_3, MATRIX, ONE, ROW, _case, ones
@@ -105,8 +105,8 @@ def test_refused(acl, rule):
 
 
 @pytest.mark.parametrize("rule", FAULTING)
-def test_faults(acl, rule):
-    expect_fault(acl, _case(*FAULTING[rule]))
+def test_faults(acl, backend, rule):
+    expect_fault(acl, backend, _case(*FAULTING[rule]))
 
 
 def test_cat_refuses_parts_that_do_not_join(acl):
@@ -118,13 +118,12 @@ def test_cat_refuses_parts_that_do_not_join(acl):
 
 
 @pytest.mark.parametrize("count", [100, 101])
-def test_arange_takes_the_length_that_either_precision_gives(acl, count):
+def test_arange_takes_the_length_that_either_precision_gives(machine, count):
     """1 / float32(0.01) is 100 in float32, and a little more in float64."""
     bounds = [scalar(F32, value) for value in (0, 1, 0.01)]
     answer = Expected(np.arange(count) * float(bounds[2].values), F32)
     case = build_case("Arange", [*bounds, Out(F32)], answers=answer)
-    with acl.session():
-        assert not find_fault(case, run_case(acl, case))
+    machine.check({f"{count} elements": case})
 
 
 def test_repeats_of_every_axis_of_rank_8(machine):

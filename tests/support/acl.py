@@ -15,6 +15,7 @@ import numpy as np
 from .dtypes import Array, DType
 from .headers import read_signatures
 
+REPEATED_INITIALISE = 100002
 NULL_POINTER = 161001
 INVALID_PARAMETER = 161002
 VECTOR_CORE_FAULT = 507035
