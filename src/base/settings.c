@@ -1,6 +1,7 @@
 #include "base/settings.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -25,7 +26,8 @@ const char *bl_isa_name(bl_isa isa) {
 }
 
 const char *bl_backend_name(bl_backend backend) {
-  static const char *const NAMES[] = {[BL_BACKEND_CPU] = "cpu"};
+  static const char *const NAMES[] = {
+      [BL_BACKEND_CPU] = "cpu", [BL_BACKEND_OPENCL] = "opencl", [BL_BACKEND_CUDA] = "cuda"};
   return NAMES[backend];
 }
 
@@ -125,10 +127,15 @@ static bl_status read_device_memory(size_t *size) {
                            "a size from 1 byte to 128T, such as 512M or 2GiB");
 }
 
-static bl_status read_backend(void) {
+static bl_status read_backend(bl_settings *settings) {
   const char *value = value_of("BELAY_BACKEND");
-  if (!value || strcmp(value, bl_backend_name(BL_BACKEND_CPU)) == 0) return BL_OK;
-  return bl_setting_refuse("BELAY_BACKEND", value, "a back end that this build has: cpu");
+  settings->backend_is_set = value != NULL;
+  if (!value) return BL_OK;
+  for (bl_backend backend = BL_BACKEND_CPU; (int)backend < BL_BACKEND_COUNT; backend++) {
+    settings->backend = backend;
+    if (strcmp(value, bl_backend_name(backend)) == 0) return BL_OK;
+  }
+  return bl_setting_refuse("BELAY_BACKEND", value, "cpu, opencl or cuda");
 }
 
 static bl_status read_isa(bl_isa *out_isa) {
@@ -181,7 +188,8 @@ bl_status bl_settings_read(bl_settings *out) {
   (void)snprintf(settings.soc, sizeof settings.soc, "%s", soc ? soc : DEFAULT_SOC);
   BL_TRY(read_count("BELAY_DEVICES", BL_MAX_DEVICES, &settings.devices));
   BL_TRY(read_device_memory(&settings.device_memory));
-  BL_TRY(read_backend());
+  BL_TRY(read_backend(&settings));
+  BL_TRY(read_count("BELAY_SPECIALISE", INT_MAX, &settings.specialise));
   BL_TRY(read_count("BELAY_THREADS", BL_MAX_THREADS, &settings.threads));
   BL_TRY(read_isa(&settings.isa));
   BL_TRY(read_visible(&settings));

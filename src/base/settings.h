@@ -17,13 +17,16 @@ typedef enum {
 } bl_isa;
 enum { BL_ISA_COUNT = BL_ISA_NEON + 1 };
 
-typedef enum { BL_BACKEND_CPU } bl_backend;
+typedef enum { BL_BACKEND_CPU, BL_BACKEND_OPENCL, BL_BACKEND_CUDA } bl_backend;
+enum { BL_BACKEND_COUNT = BL_BACKEND_CUDA + 1 };
 
 typedef struct {
   char soc[BL_SOC_NAME_SIZE];  // BELAY_SOC; the runtime checks it against the chip table
   int devices;                 // BELAY_DEVICES: how many the machine has
   size_t device_memory;        // BELAY_DEVICE_MEMORY in bytes; 0 if unset
   bl_backend backend;          // BELAY_BACKEND
+  bool backend_is_set;         // if not, an interface may have a default of its own
+  int specialise;              // BELAY_SPECIALISE in elements; 0 if unset
   int threads;                 // BELAY_THREADS
   bl_isa isa;                  // BELAY_ISA
   // ASCEND_RT_VISIBLE_DEVICES: the program's device i is the machine's device visible[i].

@@ -21,6 +21,7 @@ typedef enum {
   BL_NOT_READY,     // the work that the call asks about has not finished
   BL_WRONG_STATE,   // the arguments are sound, but the call is out of sequence
   BL_CAPTURING,     // the call needs work to run, and it is being captured instead
+  BL_DRIVER_ERROR,  // a GPU's driver or library failed
 } bl_status;
 
 enum { BL_MESSAGE_SIZE = 1024 };

@@ -19,7 +19,7 @@ static const option OPTIONS[] = {
     {"--soc", "NAME", "BELAY_SOC", "the chip to present; `belay info` lists them"},
     {"--devices", "N", "BELAY_DEVICES", "how many devices the machine has"},
     {"--device-memory", "SIZE", "BELAY_DEVICE_MEMORY", "each device's memory, such as 512M or 8G"},
-    {"--backend", "NAME", "BELAY_BACKEND", "what does the computing: cpu"},
+    {"--backend", "NAME", "BELAY_BACKEND", "what does the computing: cpu, opencl or cuda"},
     {"--threads", "N", "BELAY_THREADS", "how many threads an operator may use"},
     {"--isa", "NAME", "BELAY_ISA", "baseline, avx2, avx512 or neon"},
 };

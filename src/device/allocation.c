@@ -6,16 +6,17 @@
 #include "device/device.h"
 #include "device/lock.h"
 #include "device/memory.h"
+#include "device/queue.h"
 #include "device/region.h"
 
 typedef struct {
   bl_region region;
-  const bl_memory_backend *backend;  // a pin may outlast the runtime that chose it
+  void (*deallocate)(void *address, size_t size);  // a pin may outlast the choice of back end
 } allocation;
 
 static void destroy_allocation(bl_object *object) {
   allocation *self = (allocation *)object;
-  self->backend->deallocate(bl_region_address(&self->region), self->region.range.size);
+  self->deallocate(bl_region_address(&self->region), self->region.range.size);
   free(self);
 }
 
@@ -27,7 +28,13 @@ static size_t rounded(size_t size) {
 static void *allocate(bl_region_kind kind, int device, size_t requested, size_t size) {
   const bl_memory_backend *backend = bl_devices_backend();
   allocation *self = size <= PTRDIFF_MAX ? malloc(sizeof *self) : NULL;
-  void *address = self ? backend->allocate(size) : NULL;
+  const bool pinned = kind == BL_REGION_PINNED;
+  void *(*const supply)(size_t) = pinned ? backend->allocate_pinned : backend->allocate;
+  void *address = self ? supply(size) : NULL;
+  // Queued work may be all that still holds memory which the program has freed.
+  if (self && !address && bl_queues_wait(BL_EVERY_DEVICE, BL_FOREVER) == BL_OK) {
+    address = supply(size);
+  }
   if (!address) {
     free(self);
     return NULL;
@@ -37,7 +44,7 @@ static void *allocate(bl_region_kind kind, int device, size_t requested, size_t 
                  .kind = kind,
                  .device = device,
                  .requested = requested},
-      .backend = backend,
+      .deallocate = pinned ? backend->deallocate_pinned : backend->deallocate,
   };
   bl_object_init(&self->region.object, destroy_allocation);
   bl_lock(&bl_memory_lock);

@@ -1,12 +1,15 @@
-// What the device model needs from a back end's memory. Addresses are real virtual ranges of this
-// process. Any thread may call any entry; the caller has validated every range.
+// What the device model needs from a back end. Addresses are real virtual ranges of this process,
+// though the host may be unable to touch them. Any thread may call any entry; the caller has
+// validated every range.
 #ifndef BELAY_DEVICE_BACKEND_H
 #define BELAY_DEVICE_BACKEND_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "base/status.h"
+#include "device/lane.h"
 
 enum { BL_MEMORY_ALIGNMENT = 128, BL_HUGE_PAGE = 2 << 20 };
 
@@ -16,26 +19,38 @@ typedef struct {
   const void *source;
   size_t target_pitch, source_pitch;
   size_t width, height;
-} bl_copy;
+} bl_byte_copy;
+
+// Which sides of a copy are device memory.
+typedef struct {
+  bool target, source;
+} bl_on_device;
 
 typedef struct {
-  // The most that a device could hold, in bytes.
-  size_t (*capacity)(void);
-
   // Aligned to BL_MEMORY_ALIGNMENT, or from BL_HUGE_PAGE bytes up to that. NULL on failure.
   void *(*allocate)(size_t size);
   void (*deallocate)(void *address, size_t size);
 
+  // Host memory that queued copies can use, aligned to BL_MEMORY_ALIGNMENT. NULL on failure.
+  void *(*allocate_pinned)(size_t size);
+  void (*deallocate_pinned)(void *address, size_t size);
+
   // Virtual memory, in multiples of BL_HUGE_PAGE. `reserve` returns addresses that have no memory,
-  // at `hint` if that is free, or NULL. `move` hands the contents of an allocation, or of a range
-  // that they were moved to, to another range; `source` then stays accessible, with any contents.
+  // at `hint` if that is free, or NULL. Pages are mapped at one address at a time, and keep their
+  // contents in between.
   void *(*reserve)(size_t size, size_t alignment, void *hint);
   void (*unreserve)(void *address, size_t size);
-  bl_status (*move)(void *target, void *source, size_t size);
+  void *(*create_pages)(size_t size);  // NULL on failure
+  void (*destroy_pages)(void *pages, size_t size);
+  bl_status (*map)(void *address, void *pages, size_t size);
+  void (*unmap)(void *address, void *pages, size_t size);
 
-  // Either side may be host memory. A copy of one row may overlap itself.
-  bl_status (*copy)(const bl_copy *copy);
-  bl_status (*fill)(void *target, uint8_t value, size_t size);
+  // Either side may be host memory. A copy of one row may overlap itself. With a NULL lane, the
+  // work is done when they return.
+  bl_status (*copy)(bl_lane *lane, const bl_byte_copy *copy, bl_on_device sides);
+  bl_status (*fill)(bl_lane *lane, void *target, bool on_device, uint8_t value, size_t size);
+
+  const bl_lane_backend *lanes;  // NULL if it has none
 } bl_memory_backend;
 
 #endif

@@ -8,20 +8,21 @@
 static struct {
   int count;
   size_t capacity;
-  const bl_memory_backend *backend;
+  const bl_memory_backend *_Atomic backend;
   atomic_size_t used[BL_MAX_DEVICES];
   _Atomic uint64_t peers[BL_MAX_DEVICES];  // a bit for each device
 } devices;
 
-void bl_devices_configure(int count, size_t capacity, const bl_memory_backend *backend) {
+void bl_devices_configure(int count, size_t capacity) {
   devices.count = count;
   devices.capacity = capacity;
-  devices.backend = backend;
   for (int device = 0; device < BL_MAX_DEVICES; device++) {
     atomic_store(&devices.used[device], 0);
     atomic_store(&devices.peers[device], 0);
   }
 }
+
+void bl_devices_use(const bl_memory_backend *backend) { devices.backend = backend; }
 
 const bl_memory_backend *bl_devices_backend(void) { return devices.backend; }
 

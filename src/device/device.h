@@ -10,8 +10,10 @@
 #include "device/backend.h"
 
 // Call while no other thread uses the devices. They start empty, with no peer access.
-void bl_devices_configure(int count, size_t capacity, const bl_memory_backend *backend);
+void bl_devices_configure(int count, size_t capacity);
 
+// Chooses the back end of the memory, streams and transfers that are made from now on.
+void bl_devices_use(const bl_memory_backend *backend);
 const bl_memory_backend *bl_devices_backend(void);
 
 // Fails with BL_BAD_DEVICE, naming the argument `name`, unless the device exists.

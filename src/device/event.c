@@ -15,6 +15,8 @@ typedef struct {
   bl_mark mark;
   const void *graph;        // the capture that it belongs to, instead of a mark
   _Atomic int64_t time_ns;  // 0 until it is known
+  bl_fence *_Atomic fence;  // owned; on a lane it is placed instead of taking the time
+  bool timed;
   atomic_bool awaited, reset;
 } recording;
 
@@ -33,6 +35,7 @@ static void release_recording(recording *self) { bl_object_release((bl_object *)
 
 static void destroy_recording(bl_object *object) {
   bl_mark_release(((recording *)object)->mark);
+  bl_object_release((bl_object *)((recording *)object)->fence);
   free(object);
 }
 
@@ -57,6 +60,17 @@ static bl_status run_stamp(bl_task *task) {
   return BL_OK;
 }
 
+static bl_status run_fence(bl_task *task) {
+  recording *target = ((recording_task *)task)->target;
+  BL_TRY(task->lane->backend->place_fence(task->lane, target->timed, &task->fence));
+  atomic_store(&target->fence, task->fence);
+  return BL_OK;
+}
+
+static bl_status run_hold(bl_task *task) {
+  return task->lane->backend->hold_until(task->lane, ((recording_task *)task)->target->fence);
+}
+
 static bl_status run_reset(bl_task *task) {
   atomic_store(&((recording_task *)task)->target->reset, true);
   return BL_OK;
@@ -67,29 +81,37 @@ static void destroy_recording_task(bl_task *task) {
   free(task);
 }
 
+static bl_status enqueue(bl_stream *stream, bl_status (*run)(bl_task *), recording *target) {
+  recording_task *queued = malloc(sizeof *queued);
+  if (!queued) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for an event's task");
+  *queued =
+      (recording_task){{.name = "event", .run = run, .destroy = destroy_recording_task}, target};
+  bl_object_retain(&target->object);
+  return bl_stream_enqueue(stream, &queued->task);
+}
+
 // Calls `run` when the stream gets this far: at once if it is idle, so that times are exact.
 static bl_status in_stream_order(bl_stream *stream, bl_status (*run)(bl_task *),
                                  recording *target) {
-  recording_task work = {{.name = "event", .run = run, .destroy = destroy_recording_task}, target};
   const bl_mark end = bl_queue_end(stream->queue);
   const bool idle = bl_mark_reached(end);
   bl_mark_release(end);
-  if (idle) return run(&work.task);
+  return idle ? run(&(recording_task){.target = target}.task) : enqueue(stream, run, target);
+}
 
-  recording_task *queued = malloc(sizeof *queued);
-  if (!queued) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for an event's task");
-  *queued = work;
-  bl_object_retain(&target->object);
-  return bl_stream_enqueue(stream, &queued->task);
+static bl_status stamp(bl_stream *stream, recording *fresh) {
+  if (bl_queue_has_lane(stream->queue)) return enqueue(stream, run_fence, fresh);
+  return fresh->timed ? in_stream_order(stream, run_stamp, fresh) : BL_OK;
 }
 
 static bl_status record(event *self, bl_stream *stream) {
   recording *fresh = calloc(1, sizeof *fresh);
   if (!fresh) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory to record an event");
   bl_object_init(&fresh->object, destroy_recording);
+  fresh->timed = self->timed;
   fresh->graph = bl_capture_graph(stream);
   if (!fresh->graph) {
-    const bl_status status = self->timed ? in_stream_order(stream, run_stamp, fresh) : BL_OK;
+    const bl_status status = stamp(stream, fresh);
     if (status != BL_OK) {
       release_recording(fresh);
       return status;
@@ -145,6 +167,7 @@ static bl_status block_stream(recording *latest, bl_stream *stream) {
   atomic_store(&latest->awaited, true);
   const bool in_order = latest->mark.queue == stream->queue && !bl_stream_is_capturing(stream);
   if (in_order || bl_mark_reached(latest->mark)) return BL_OK;
+  if (latest->fence && !bl_stream_is_capturing(stream)) return enqueue(stream, run_hold, latest);
   bl_task *wait = bl_wait_task_create(latest->mark);
   return wait ? bl_stream_enqueue(stream, wait) : BL_OUT_OF_HOST_MEMORY;
 }
@@ -183,23 +206,40 @@ bl_status bl_event_waits_are_over(const void *handle, bool *out_over) {
   return BL_OK;
 }
 
-static bl_status read_time(recording *latest, const char *name, int64_t *out_ns) {
+static bl_status check_has_time(recording *latest, const char *name) {
   if (!latest || atomic_load(&latest->reset)) {
     return BL_FAIL(BL_WRONG_STATE, "%s has not been recorded, or has been reset since", name);
   }
   if (!bl_mark_poll(latest->mark)) {
     return BL_FAIL(BL_NOT_READY, "its stream has not reached %s; synchronise first", name);
   }
-  *out_ns = atomic_load(&latest->time_ns);
-  if (*out_ns != 0) return BL_OK;
+  if (latest->timed && (latest->fence || latest->time_ns != 0)) return BL_OK;
   return BL_FAIL(BL_WRONG_STATE,
                  "%s has no time: it was created without timing, or its stream had stopped", name);
 }
 
-bl_status bl_event_time(const void *handle, const char *name, int64_t *out_ns) {
-  recording *latest = NULL;
-  BL_TRY(acquire_observable(handle, name, &latest));
-  const bl_status status = read_time(latest, name, out_ns);
-  release_recording(latest);
+static bl_status acquire_timed(const void *handle, const char *name, recording **out_latest) {
+  BL_TRY(acquire_observable(handle, name, out_latest));
+  const bl_status status = check_has_time(*out_latest, name);
+  if (status != BL_OK) release_recording(*out_latest);
+  return status;
+}
+
+static bl_status time_between(recording *start, recording *end, int64_t *out_ns) {
+  bl_fence *fence = start->fence;
+  if (fence) return fence->backend->time_between(fence, end->fence, out_ns);
+  *out_ns = end->time_ns - start->time_ns;
+  return BL_OK;
+}
+
+bl_status bl_event_elapsed(const void *start_handle, const void *end_handle, int64_t *out_ns) {
+  recording *start = NULL, *end = NULL;
+  BL_TRY(acquire_timed(start_handle, "startEvent", &start));
+  bl_status status = acquire_timed(end_handle, "endEvent", &end);
+  if (status == BL_OK) {
+    status = time_between(start, end, out_ns);
+    release_recording(end);
+  }
+  release_recording(start);
   return status;
 }

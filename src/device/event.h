@@ -30,8 +30,9 @@ BL_SHARED bl_status bl_event_is_complete(const void *handle, bool *out_complete)
 // False while the latest recording may still hold up a stream that waits for it.
 BL_SHARED bl_status bl_event_waits_are_over(const void *handle, bool *out_over);
 
-// When the stream reached the event, by bl_monotonic_ns(). Fails with BL_NOT_READY before that,
-// and with BL_WRONG_STATE if the event has no time. A refusal calls the argument `name`.
-BL_SHARED bl_status bl_event_time(const void *handle, const char *name, int64_t *out_ns);
+// The time from one event to another. Fails with BL_NOT_READY until their streams have reached
+// both, and with BL_WRONG_STATE if either has no time.
+BL_SHARED bl_status bl_event_elapsed(const void *start_handle, const void *end_handle,
+                                     int64_t *out_ns);
 
 #endif

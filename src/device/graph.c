@@ -14,23 +14,37 @@ typedef struct bl_graph {
   const bl_stream *origin;  // NULL after the capture; until then the handle cannot be destroyed
   bl_task *first, **last_link;
   size_t count;
+  bool needs_host;  // some task is not a BL_TASK_DEVICE
   bl_mark last_replay;
+
+  // Only the replay that is running uses these.
+  int latest_stream;  // the id of the stream that it last ran on
+  bl_lane *recorder;  // holds all the tasks' work, for that stream
+  bool unrecordable;
 } bl_graph;
 
 // Stands for a captured task in a queue, which can then treat a replay like any other work.
 typedef struct {
   bl_task task;
-  bl_task *captured;
   struct replay *owner;
 } step;
 
 typedef struct replay {
   bl_graph *graph;  // a reference
+  int stream;
+  bool may_record;
+  bool issued_whole;  // the first step has issued the work of them all
   step steps[];
 } replay;
 
+static void drop_recorder(bl_graph *graph) {
+  if (graph->recorder) graph->recorder->backend->close(graph->recorder);
+  graph->recorder = NULL;
+}
+
 static void destroy_graph(bl_object *object) {
   bl_graph *graph = (bl_graph *)object;
+  drop_recorder(graph);
   for (bl_task *task = graph->first, *next = NULL; task; task = next) {
     next = task->link;
     task->destroy(task);
@@ -107,6 +121,7 @@ bool bl_capture_add(bl_stream *stream, bl_task *task) {
     *graph->last_link = task;
     graph->last_link = &task->link;
     graph->count++;
+    graph->needs_host |= task->kind != BL_TASK_DEVICE;
   }
   bl_unlock(&bl_objects_lock);
   return graph != NULL;
@@ -136,9 +151,40 @@ bl_status bl_capture_join(bl_stream *stream, const void *graph_handle) {
   return status;
 }
 
+static bl_status record(bl_graph *graph, bl_lane *lane) {
+  BL_TRY(lane->backend->begin_recording(lane, &graph->recorder));
+  bl_status status = BL_OK;
+  for (bl_task *task = graph->first; task && status == BL_OK; task = task->link) {
+    status = bl_task_run(task, graph->recorder);
+  }
+  const bl_status ended = lane->backend->end_recording(graph->recorder);
+  return status == BL_OK ? ended : status;
+}
+
+// Recording costs more than a replay, so it waits for the second on one stream. If it fails, the
+// tasks run one by one and any that is at fault says so itself.
+static bool has_recording(const replay *self, bl_lane *lane) {
+  bl_graph *graph = self->graph;
+  const bool repeats = graph->latest_stream == self->stream;
+  graph->latest_stream = self->stream;
+  if (!repeats) drop_recorder(graph);
+  if (!repeats || !self->may_record || !lane->backend->begin_recording) return false;
+  if (!graph->recorder && !graph->unrecordable && record(graph, lane) != BL_OK) {
+    graph->unrecordable = true;
+    drop_recorder(graph);
+    bl_error_clear();
+  }
+  return graph->recorder != NULL;
+}
+
 static bl_status run_step(bl_task *task) {
-  bl_task *captured = ((step *)task)->captured;
-  return captured->run(captured);
+  replay *self = ((step *)task)->owner;
+  bl_lane *lane = task->lane;
+  if (lane && task == &self->steps[0].task && has_recording(self, lane)) {
+    self->issued_whole = true;
+    return lane->backend->replay(lane, self->graph->recorder);
+  }
+  return self->issued_whole ? BL_OK : bl_task_run(task->captured, lane);
 }
 
 static void keep_step(bl_task *task) { (void)task; }
@@ -151,19 +197,22 @@ static void destroy_replay(replay *self) {
 static void destroy_last_step(bl_task *task) { destroy_replay(((step *)task)->owner); }
 
 // The graph must not be empty.
-static replay *create_replay(bl_graph *graph) {
+static replay *create_replay(bl_graph *graph, bl_queue *queue) {
   replay *self = malloc(sizeof *self + graph->count * sizeof(step));
   if (!self) return NULL;
   bl_object_retain(&graph->resource.object);
-  self->graph = graph;
+  // A recording could not stop at a fault.
+  *self = (replay){.graph = graph,
+                   .stream = bl_queue_id(queue),
+                   .may_record = !graph->needs_host && !bl_queue_stops_on_failure(queue)};
   bl_task *task = graph->first;
   for (step *next = self->steps; task; task = task->link, next++) {
     *next = (step){.task = {.link = task->link ? &next[1].task : NULL,
                             .name = task->name,
                             .run = run_step,
                             .destroy = task->link ? keep_step : destroy_last_step,
-                            .kind = task->kind},
-                   .captured = task,
+                            .kind = task->kind,
+                            .captured = task},
                    .owner = self};
   }
   return self;
@@ -194,13 +243,14 @@ static bl_status replay_graph(bl_graph *graph, bl_stream *stream) {
                    graph->device, stream->device);
   }
   if (!graph->first) return BL_OK;
-  replay *self = create_replay(graph);
+  replay *self = create_replay(graph, stream->queue);
   if (!self) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for a replay");
   bl_queue_make_room(stream->queue);
   bl_lock(&bl_objects_lock);
   const bl_status status = append_replay(graph, stream->queue, &self->steps[0].task);
   bl_unlock(&bl_objects_lock);
   if (status != BL_OK) destroy_replay(self);
+  bl_queue_issue(stream->queue);
   return status;
 }
 

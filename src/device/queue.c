@@ -1,7 +1,9 @@
 #include "device/queue.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "device/device.h"
 #include "device/lock.h"
 #include "device/queue_state.h"
 
@@ -28,10 +30,17 @@ bl_status bl_queue_create(int device, bl_queue **out_queue) {
   static int last_id;
   bl_queue *queue = calloc(1, sizeof *queue);
   if (!queue) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for a stream");
+  const bl_lane_backend *lanes = bl_devices_backend()->lanes;
+  const bl_status status = lanes ? lanes->open(&queue->lane) : BL_OK;
+  if (status != BL_OK) {
+    free(queue);
+    return status;
+  }
   bl_object_init(&queue->object, destroy_queue);
   bl_object_retain(&queue->object);  // the list's
   queue->device = device;
   queue->last_link = &queue->first;
+  queue->last_issued_link = &queue->issued;
   atomic_init(&queue->awaited, UINT64_MAX);
   bl_condition_init(&queue->progress);
   bl_condition_init(&queue->wake);
@@ -46,6 +55,8 @@ bl_status bl_queue_create(int device, bl_queue **out_queue) {
 void bl_queue_release(bl_queue *queue) { bl_object_release((bl_object *)queue); }
 
 int bl_queue_id(const bl_queue *queue) { return queue->id; }
+
+bool bl_queue_has_lane(const bl_queue *queue) { return queue->lane != NULL; }
 
 // Needs the lock, and drops it while it runs tasks or sleeps.
 static bl_status wait_until(bl_queue *queue, uint64_t ticket, int64_t deadline) {
@@ -79,6 +90,7 @@ void bl_queue_close(bl_queue *queue) {
   pthread_cond_signal(&queue->wake);
   bl_unlock(&bl_queues_lock);
   if (has_worker) pthread_join(queue->worker, NULL);
+  if (queue->lane) queue->lane->backend->close(queue->lane);
   bl_queue_release(queue);
 }
 
@@ -94,6 +106,13 @@ void bl_queue_stop_on_failure(bl_queue *queue, bool stop) {
   queue->stop_on_failure = stop;
   bl_queue_update_discarding(queue);
   bl_unlock(&bl_queues_lock);
+}
+
+bool bl_queue_stops_on_failure(bl_queue *queue) {
+  bl_lock(&bl_queues_lock);
+  const bool stops = queue->stop_on_failure;
+  bl_unlock(&bl_queues_lock);
+  return stops;
 }
 
 // Needs the lock. A thread that cannot wait lets the queue grow instead.
@@ -123,8 +142,16 @@ bl_status bl_queue_submit(bl_queue *queue, bl_task *task) {
   bl_lock(&bl_queues_lock);
   make_room(queue);
   const bl_status status = append(queue, task);
+  if (queue->lane) bl_runner_issue(queue);
   bl_unlock(&bl_queues_lock);
   return status;
+}
+
+void bl_queue_issue(bl_queue *queue) {
+  if (!queue->lane) return;
+  bl_lock(&bl_queues_lock);
+  bl_runner_issue(queue);
+  bl_unlock(&bl_queues_lock);
 }
 
 void bl_queue_make_room(bl_queue *queue) {
@@ -146,6 +173,16 @@ bl_mark bl_queue_end(bl_queue *queue) {
   const bl_mark end = bl_mark_copy((bl_mark){queue, queue->submitted});
   bl_unlock(&bl_queues_lock);
   return end;
+}
+
+void bl_queue_record_fault(bl_queue *queue, bl_status status, uint64_t ticket) {
+  if (queue->fault == BL_OK || ticket < queue->fault_ticket) {
+    queue->fault = status;
+    queue->fault_ticket = ticket;
+    (void)snprintf(queue->fault_text, sizeof queue->fault_text, "%s", bl_error_message());
+    bl_queue_update_discarding(queue);
+  }
+  bl_error_clear();  // it belongs to whoever synchronises
 }
 
 // Needs the lock.

@@ -1,5 +1,6 @@
 // The order and the running of one stream's tasks. A worker thread runs them if nobody else does,
 // but a thread that waits for them runs them itself, which is far quicker than waking the worker.
+// If the queue has a lane, the submitter issues each task at once, and waiting settles them.
 // Any thread may call any function; those that wait need no lock to be held.
 #ifndef BELAY_DEVICE_QUEUE_H
 #define BELAY_DEVICE_QUEUE_H
@@ -37,8 +38,11 @@ void bl_queue_abandon(bl_queue *queue);
 // Unique among the process's queues.
 int bl_queue_id(const bl_queue *queue);
 
+bool bl_queue_has_lane(const bl_queue *queue);
+
 // While this is set, a fault discards every later task and is reported again and again.
 void bl_queue_stop_on_failure(bl_queue *queue, bool stop);
+bool bl_queue_stops_on_failure(bl_queue *queue);
 
 // Returns the fault that has stopped the queue, if one has.
 bl_status bl_queue_check_not_stopped(bl_queue *queue);
@@ -46,10 +50,11 @@ bl_status bl_queue_check_not_stopped(bl_queue *queue);
 // Waits for room, then appends one task. On failure the caller keeps it.
 bl_status bl_queue_submit(bl_queue *queue, bl_task *task);
 
-// The two halves of bl_queue_submit, for callers that append under bl_objects_lock. `first` starts
-// a list that ends with a NULL link. `out_end` may be NULL; it is the point after the list.
+// The parts of bl_queue_submit, for callers that append under bl_objects_lock. `first` starts a
+// list that ends with a NULL link. `out_end` may be NULL; it is the point after the list.
 void bl_queue_make_room(bl_queue *queue);
 bl_status bl_queue_append(bl_queue *queue, bl_task *first, bl_mark *out_end);
+void bl_queue_issue(bl_queue *queue);
 
 // The point after all the tasks so far.
 bl_mark bl_queue_end(bl_queue *queue);

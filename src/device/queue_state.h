@@ -1,4 +1,4 @@
-// What queue.c, which waits for tasks, shares with runner.c, which runs them.
+// What queue.c, which waits for tasks, shares with runner.c and settle.c, which run them.
 // Members, and the functions here, need bl_queues_lock except where noted.
 #ifndef BELAY_DEVICE_QUEUE_STATE_H
 #define BELAY_DEVICE_QUEUE_STATE_H
@@ -22,9 +22,13 @@ struct bl_queue {
   bool closing, closed;
 
   bl_task *first, **last_link;  // tasks that no thread has taken
-  uint64_t submitted;
+  uint64_t submitted, started;
   bool running;       // a thread has taken tasks
   bl_task *blocking;  // the task that the worker has taken, unless it is a BL_TASK_DEVICE
+
+  bl_lane *lane;                        // constant until the queue is closed; may be NULL
+  bl_task *issued, **last_issued_link;  // tasks that the lane may not have finished
+  bool settling;                        // a thread is completing some of them
 
   // The running thread uses these three without the lock.
   _Atomic uint64_t completed;
@@ -56,9 +60,28 @@ static inline void bl_queue_update_discarding(bl_queue *queue) {
   atomic_store_explicit(&queue->discarding, stopped || queue->abandoned, memory_order_relaxed);
 }
 
-// Runs tasks on the calling thread, at most up to `ticket`, and drops the lock meanwhile.
-// Returns false if there is none that it may start.
+static inline void bl_queue_wake_waiters(bl_queue *queue) {
+  if (atomic_load_explicit(&queue->awaited, memory_order_relaxed) == UINT64_MAX) return;
+  atomic_store_explicit(&queue->awaited, UINT64_MAX, memory_order_relaxed);
+  pthread_cond_broadcast(&queue->progress);
+}
+
+// Takes over the thread's message. Of the faults not yet reported, the earliest is kept.
+void bl_queue_record_fault(bl_queue *queue, bl_status status, uint64_t ticket);
+
+// Runs or settles tasks on the calling thread, towards `ticket`, and drops the lock meanwhile.
+// Returns false if there is nothing that it may do.
 bool bl_runner_help(bl_queue *queue, uint64_t ticket);
+
+// Gives the lane all the tasks that it can take now, and drops the lock meanwhile.
+void bl_runner_issue(bl_queue *queue);
+
+// Waits for the lane, then completes the issued tasks up to `ticket` or beyond. Drops the lock
+// meanwhile. Returns false if there are none, or another thread is at it.
+bool bl_settle(bl_queue *queue, uint64_t ticket);
+
+// Likewise for all of them, but only if that needs no wait.
+void bl_settle_if_idle(bl_queue *queue);
 
 // Makes sure that a worker will find the queue's tasks soon.
 bl_status bl_runner_rouse(bl_queue *queue);

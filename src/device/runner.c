@@ -1,5 +1,4 @@
 // Runs a queue's tasks, on a waiting thread or on the queue's worker, and pauses them for a fork.
-#include <stdio.h>
 #include <string.h>
 
 #include "base/spin.h"
@@ -18,25 +17,30 @@ static pthread_cond_t batches_ended = PTHREAD_COND_INITIALIZER;
 
 static bool forking(void) { return atomic_load_explicit(&forks, memory_order_relaxed) > 0; }
 
+// Whether the next task depends on how the issued ones end.
+static bool awaits_lane(const bl_queue *queue) {
+  if (bl_queue_completed(queue) == queue->started) return false;
+  return queue->first->kind != BL_TASK_DEVICE ||
+         (queue->stop_on_failure && (queue->settling || queue->lane->may_have_faulted));
+}
+
 static bool can_start(const bl_queue *queue) {
-  return queue->first && !queue->running && !forking();
+  return queue->first && !queue->running && !forking() && !awaits_lane(queue);
+}
+
+static bool can_start_batch(const bl_queue *queue, uint64_t ticket) {
+  return can_start(queue) && queue->first->kind == BL_TASK_DEVICE && queue->started < ticket;
 }
 
 // Called without the lock.
 static void run_task(bl_queue *queue, bl_task *task, uint64_t ticket) {
   const bool discard = atomic_load_explicit(&queue->discarding, memory_order_relaxed);
-  const bl_status status = discard ? BL_OK : task->run(task);
+  const bl_status status = discard ? BL_OK : bl_task_run(task, queue->lane);
   if (status != BL_OK) {
     bl_error_prefix(task->name);
     bl_lock(&bl_queues_lock);
-    if (queue->fault == BL_OK) {
-      queue->fault = status;
-      queue->fault_ticket = ticket;
-      (void)snprintf(queue->fault_text, sizeof queue->fault_text, "%s", bl_error_message());
-      bl_queue_update_discarding(queue);
-    }
+    bl_queue_record_fault(queue, status, ticket);
     bl_unlock(&bl_queues_lock);
-    bl_error_clear();  // it belongs to whoever synchronises
   }
 }
 
@@ -47,22 +51,17 @@ static void put_back(bl_queue *queue, bl_task *first, bl_task **last_link) {
   queue->first = first;
 }
 
-static void wake_waiters(bl_queue *queue) {
-  if (atomic_load_explicit(&queue->awaited, memory_order_relaxed) == UINT64_MAX) return;
-  atomic_store_explicit(&queue->awaited, UINT64_MAX, memory_order_relaxed);
-  pthread_cond_broadcast(&queue->progress);
-}
-
 static void stop_running(bl_queue *queue) {
   queue->running = false;
-  wake_waiters(queue);
+  bl_queue_wake_waiters(queue);
 }
 
 // Takes the whole list, so that the lock is needed only twice, and puts back what is left.
 static void run_batch(bl_queue *queue, uint64_t ticket) {
-  bl_task *task = queue->first;
+  bl_task *const first = queue->first, *task = first, *last = NULL;
   bl_task **last_link = queue->last_link;
-  uint64_t completed = bl_queue_completed(queue);
+  uint64_t started = queue->started;
+  if (queue->lane && queue->stop_on_failure) ticket = started + 1;  // see awaits_lane
   queue->first = NULL;
   queue->last_link = &queue->first;
   queue->running = true;
@@ -70,13 +69,23 @@ static void run_batch(bl_queue *queue, uint64_t ticket) {
   bl_unlock(&bl_queues_lock);
   do {
     bl_task *next = task->link;
-    run_task(queue, task, ++completed);
-    task->destroy(task);
-    atomic_store_explicit(&queue->completed, completed, memory_order_release);
+    run_task(queue, task, ++started);
+    if (queue->lane) {
+      last = task;
+    } else {
+      task->destroy(task);
+      atomic_store_explicit(&queue->completed, started, memory_order_release);
+    }
     task = next;
-  } while (task && task->kind == BL_TASK_DEVICE && completed < ticket && !forking() &&
-           completed < atomic_load_explicit(&queue->awaited, memory_order_relaxed));
+  } while (task && task->kind == BL_TASK_DEVICE && started < ticket && !forking() &&
+           started < atomic_load_explicit(&queue->awaited, memory_order_relaxed));
   bl_lock(&bl_queues_lock);
+  queue->started = started;
+  if (last) {
+    last->link = NULL;
+    *queue->last_issued_link = first;
+    queue->last_issued_link = &last->link;
+  }
   if (task) put_back(queue, task, last_link);
   if (--batches == 0 && forking()) pthread_cond_broadcast(&batches_ended);
   stop_running(queue);
@@ -84,7 +93,7 @@ static void run_batch(bl_queue *queue, uint64_t ticket) {
 
 static void run_blocking(bl_queue *queue) {
   bl_task *task = queue->first;
-  const uint64_t ticket = bl_queue_completed(queue) + 1;
+  const uint64_t ticket = ++queue->started;
   queue->first = task->link;
   if (!queue->first) queue->last_link = &queue->first;
   queue->running = true;
@@ -101,12 +110,22 @@ static void run_blocking(bl_queue *queue) {
 }
 
 bool bl_runner_help(bl_queue *queue, uint64_t ticket) {
-  if (!can_start(queue) || queue->first->kind != BL_TASK_DEVICE) return false;
-  run_batch(queue, ticket);
+  if (can_start_batch(queue, ticket)) {
+    run_batch(queue, ticket);
+  } else if (!bl_settle(queue, ticket)) {
+    return false;
+  }
   // A worker that cannot start now is reported by the next call that needs it.
-  if (queue->first) (void)bl_runner_hurry(queue, queue->urgent);
+  if (queue->first || queue->issued) (void)bl_runner_hurry(queue, queue->urgent);
   return true;
 }
+
+void bl_runner_issue(bl_queue *queue) {
+  while (can_start_batch(queue, queue->submitted)) run_batch(queue, queue->submitted);
+  if (bl_queue_completed(queue) < queue->urgent) (void)bl_runner_hurry(queue, queue->urgent);
+}
+
+static bool has_work(const bl_queue *queue) { return can_start(queue) || queue->issued; }
 
 // What the worker saw when it last looked.
 typedef struct {
@@ -116,11 +135,12 @@ typedef struct {
 
 // Decides, after a doze, whether the tasks so far have waited long enough.
 static void look(bl_queue *queue, observation *seen) {
-  const uint64_t completed = bl_queue_completed(queue);
   const bool quiet = queue->submitted == seen->submitted;
+  if (quiet || queue->first) bl_settle_if_idle(queue);
+  const uint64_t completed = bl_queue_completed(queue);
   const bool stalled = can_start(queue) && completed == seen->completed;
   seen->stalled_dozes = stalled ? seen->stalled_dozes + 1 : 0;
-  seen->idle_dozes = quiet && !can_start(queue) ? seen->idle_dozes + 1 : 0;
+  seen->idle_dozes = quiet && !has_work(queue) ? seen->idle_dozes + 1 : 0;
   if (can_start(queue) && (quiet || seen->stalled_dozes >= PATIENT_DOZES)) {
     queue->urgent = queue->submitted;
   }
@@ -129,12 +149,16 @@ static void look(bl_queue *queue, observation *seen) {
 }
 
 static void run_urgent(bl_queue *queue) {
-  while (can_start(queue) && bl_queue_completed(queue) < queue->urgent) {
+  while (bl_queue_completed(queue) < queue->urgent) {
     const int64_t start = bl_monotonic_ns();
-    if (queue->first->kind == BL_TASK_DEVICE) {
+    if (can_start_batch(queue, queue->urgent)) {
       run_batch(queue, queue->urgent);
-    } else {
+    } else if (can_start(queue) && queue->started < queue->urgent) {
       run_blocking(queue);
+    } else if (bl_settle(queue, queue->urgent)) {
+      continue;
+    } else {
+      break;
     }
     // Tasks that came during a long one have waited long enough.
     if (bl_monotonic_ns() - start > DOZE_NS) queue->urgent = queue->submitted;
@@ -148,7 +172,7 @@ static void *worker_main(void *argument) {
   bl_queue_hold_up(queue);
   bl_lock(&bl_queues_lock);
   for (run_urgent(queue); !queue->closed; run_urgent(queue)) {
-    if (seen.idle_dozes >= IDLE_DOZES && queue->submitted == seen.submitted && !can_start(queue)) {
+    if (seen.idle_dozes >= IDLE_DOZES && queue->submitted == seen.submitted && !has_work(queue)) {
       queue->worker_state = BL_WORKER_ASLEEP;
       (void)bl_condition_wait(&queue->wake, &bl_queues_lock, BL_FOREVER);
       queue->worker_state = BL_WORKER_AWAKE;
@@ -179,7 +203,7 @@ bl_status bl_runner_rouse(bl_queue *queue) {
 bl_status bl_runner_hurry(bl_queue *queue, uint64_t ticket) {
   BL_TRY(bl_runner_rouse(queue));
   queue->urgent = BL_MAX(queue->urgent, ticket);
-  if (can_start(queue) && bl_queue_completed(queue) < queue->urgent) {
+  if (has_work(queue) && bl_queue_completed(queue) < queue->urgent) {
     pthread_cond_signal(&queue->wake);
   }
   return BL_OK;
@@ -196,7 +220,7 @@ static void resume_parent(void) {
   atomic_fetch_sub(&forks, 1);
   for (bl_queue *queue = bl_open_queues; queue; queue = queue->next) {
     if (queue->first) (void)bl_runner_hurry(queue, queue->urgent);
-    wake_waiters(queue);
+    bl_queue_wake_waiters(queue);
   }
   bl_unlock(&bl_queues_lock);
 }
@@ -205,12 +229,21 @@ static void resume_parent(void) {
 static void forget_worker(bl_queue *queue) {
   if (queue->blocking && queue->blocking->kind == BL_TASK_WAIT) {
     put_back(queue, queue->blocking, &queue->blocking->link);
+    queue->started--;
   } else if (queue->running) {
     atomic_fetch_add(&queue->completed, 1);
   }
   queue->blocking = NULL;
   queue->running = false;
   queue->worker_state = BL_WORKER_NONE;
+}
+
+// No driver works in a child, so what was issued can never be settled.
+static void forget_issued(bl_queue *queue) {
+  atomic_store(&queue->completed, queue->started);
+  queue->issued = NULL;
+  queue->last_issued_link = &queue->issued;
+  queue->settling = false;
 }
 
 // The child's queues stand still until it uses them.
@@ -222,6 +255,7 @@ static void resume_child(void) {
     bl_condition_init(&queue->progress);
     const bool has_worker = queue->worker_state != BL_WORKER_NONE;
     if (has_worker && !pthread_equal(queue->worker, pthread_self())) forget_worker(queue);
+    if (queue->lane && !queue->running) forget_issued(queue);
   }
   bl_unlock(&bl_queues_lock);
 }

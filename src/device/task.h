@@ -4,6 +4,7 @@
 #define BELAY_DEVICE_TASK_H
 
 #include "base/status.h"
+#include "device/lane.h"
 
 typedef enum {
   BL_TASK_DEVICE,  // finishes unaided, so any thread may run it
@@ -23,6 +24,19 @@ typedef struct bl_task {
   void (*destroy)(struct bl_task *task);
 
   bl_task_kind kind;
+  bl_lane *lane;    // set for each run: where to issue the work, or NULL to do it before returning
+  bl_fence *fence;  // `run` may set it to a fence just after its work, which lasts until `destroy`
+  struct bl_task *captured;  // in a replay, the graph's task that this one stands for
 } bl_task;
+
+static inline const bl_task *bl_task_original(const bl_task *task) {
+  return task->captured ? task->captured : task;
+}
+
+static inline bl_status bl_task_run(bl_task *task, bl_lane *lane) {
+  task->lane = lane;
+  if (lane) lane->task = task;
+  return task->run(task);
+}
 
 #endif

@@ -1,6 +1,7 @@
 #include "device/transfer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "device/device.h"
 #include "device/lock.h"
@@ -18,19 +19,25 @@ typedef struct {
 
 typedef struct {
   bl_task task;
-  bl_copy copy;  // a fill uses only the target and the width
+  const bl_memory_backend *backend;
+  bl_byte_copy copy;  // a fill uses only the target and the width
   uint8_t value;
   side target, source;
   void *snapshot;  // owned: the source of a captured upload from pageable memory
 } transfer;
 
+static bool is_device(const side *checked) { return checked->owner >= 0; }
+
 static bl_status run_copy(bl_task *task) {
-  return bl_devices_backend()->copy(&((transfer *)task)->copy);
+  const transfer *self = (transfer *)task;
+  const bl_on_device sides = {is_device(&self->target), is_device(&self->source)};
+  return self->backend->copy(task->lane, &self->copy, sides);
 }
 
 static bl_status run_fill(bl_task *task) {
   const transfer *self = (transfer *)task;
-  return bl_devices_backend()->fill(self->copy.target, self->value, self->copy.width);
+  return self->backend->fill(task->lane, self->copy.target, is_device(&self->target), self->value,
+                             self->copy.width);
 }
 
 static void release_memory(transfer *self) {
@@ -44,8 +51,8 @@ static void destroy_transfer(bl_task *task) {
   free(task);
 }
 
-static bl_status locate(const char *name, const void *address, size_t pitch, const bl_copy *shape,
-                        side *out) {
+static bl_status locate(const char *name, const void *address, size_t pitch,
+                        const bl_byte_copy *shape, side *out) {
   *out = (side){.name = name, .address = address};
   if (__builtin_mul_overflow(shape->height - 1, pitch, &out->size) ||
       __builtin_add_overflow(out->size, shape->width, &out->size)) {
@@ -65,8 +72,6 @@ static bl_status refuse_pageable(const side *refused) {
   bl_error_prefix(refused->name);
   return BL_INVALID_ARGUMENT;
 }
-
-static bool is_device(const side *checked) { return checked->owner >= 0; }
 
 static bl_status check_copy(const transfer *self, bl_device_claim claim) {
   const side *target = &self->target, *source = &self->source;
@@ -95,9 +100,8 @@ static bl_status prepare_for_capture(transfer *self, const bl_stream *stream) {
   const size_t size = self->source.size;
   self->snapshot = malloc(size);
   if (!self->snapshot) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for %zu bytes", size);
-  const bl_copy whole = {self->snapshot, self->copy.source, size, size, size, 1};
-  self->copy.source = self->snapshot;
-  return bl_devices_backend()->copy(&whole);
+  self->copy.source = memcpy(self->snapshot, self->copy.source, size);
+  return BL_OK;
 }
 
 // Running the transfer here, once the stream has caught up, keeps the pageable memory out of the
@@ -113,6 +117,7 @@ static bl_status run_in_stream_order(transfer *self, bl_stream *stream) {
 
 // If the transfer is queued, its memory passes to the queued copy and `self` is left empty.
 static bl_status start(transfer *self, bl_stream *stream) {
+  self->backend = bl_devices_backend();
   if (!stream) return self->task.run(&self->task);
   if (self->target.owner == BL_PAGEABLE || self->source.owner == BL_PAGEABLE) {
     if (!bl_stream_is_capturing(stream)) return run_in_stream_order(self, stream);
@@ -127,14 +132,14 @@ static bl_status start(transfer *self, bl_stream *stream) {
 }
 
 static bl_status start_copy(transfer *self, bl_device_claim claim, bl_stream *stream) {
-  const bl_copy *copy = &self->copy;
+  const bl_byte_copy *copy = &self->copy;
   BL_TRY(locate("the destination", copy->target, copy->target_pitch, copy, &self->target));
   BL_TRY(locate("the source", copy->source, copy->source_pitch, copy, &self->source));
   BL_TRY(check_copy(self, claim));
   return start(self, stream);
 }
 
-bl_status bl_transfer_copy(const bl_copy *copy, bl_device_claim claim, bl_stream *stream) {
+bl_status bl_transfer_copy(const bl_byte_copy *copy, bl_device_claim claim, bl_stream *stream) {
   if (copy->width == 0 || copy->height == 0) return BL_OK;
   transfer self = {.task = {.name = "copy", .run = run_copy}, .copy = *copy};
   const bl_status status = start_copy(&self, claim, stream);

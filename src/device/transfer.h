@@ -21,7 +21,8 @@ typedef struct {
 } bl_device_claim;
 
 // Each pitch is at least the width. A copy between devices needs peer access in either direction.
-BL_SHARED bl_status bl_transfer_copy(const bl_copy *copy, bl_device_claim claim, bl_stream *stream);
+BL_SHARED bl_status bl_transfer_copy(const bl_byte_copy *copy, bl_device_claim claim,
+                                     bl_stream *stream);
 
 // `target` is device or pinned memory.
 BL_SHARED bl_status bl_transfer_fill(void *target, uint8_t value, size_t size, bl_stream *stream);

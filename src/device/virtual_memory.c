@@ -1,6 +1,3 @@
-// Physical memory is an ordinary allocation, its home. Mapping moves its pages to the reserved
-// range and unmapping moves them back. Unlike a shared file this needs no descriptor, gets huge
-// pages and stays private after a fork, but the pages can be in only one place at a time.
 #include "device/virtual_memory.h"
 
 #include <stdbool.h>
@@ -26,9 +23,9 @@ typedef struct {
   const bl_memory_backend *backend;
   int device;
   size_t size;
-  void *home;
+  void *pages;
   // Under bl_memory_lock:
-  mapping *holder;  // where the pages are; NULL at home
+  mapping *holder;  // where the pages are mapped, or NULL
   int uses;         // the handle and the live mapping; the device is charged while either lasts
 } physical;
 
@@ -94,19 +91,19 @@ bl_status bl_address_release(void *address) {
 
 static void destroy_physical(bl_object *object) {
   physical *self = (physical *)object;
-  self->backend->deallocate(self->home, self->size);
+  self->backend->destroy_pages(self->pages, self->size);
   free(self);
 }
 
 static bl_status publish_physical(int device, size_t size, void **out_handle) {
   const bl_memory_backend *backend = bl_devices_backend();
   physical *self = malloc(sizeof *self);
-  void *home = self ? backend->allocate(size) : NULL;
-  if (!home) {
+  void *pages = self ? backend->create_pages(size) : NULL;
+  if (!pages) {
     free(self);
     return BL_FAIL(BL_OUT_OF_DEVICE_MEMORY, "the back end cannot supply %zu bytes", size);
   }
-  *self = (physical){.backend = backend, .device = device, .size = size, .home = home, .uses = 1};
+  *self = (physical){.backend = backend, .device = device, .size = size, .pages = pages, .uses = 1};
   return bl_resource_publish(BL_HANDLE_PHYSICAL_MEMORY, &self->resource, destroy_physical,
                              out_handle);
 }
@@ -133,13 +130,12 @@ bl_status bl_physical_destroy(const void *handle) {
   return BL_OK;
 }
 
-// Sends a retired mapping's pages home. Its range stays accessible, so a graph that still pins it
-// sees whatever is mapped there next, as on the hardware. Needs the lock.
+// Takes a retired mapping's pages away. A graph that still pins its range sees whatever is mapped
+// there next, as on the hardware. Needs the lock.
 static void evict(mapping *self) {
   physical *memory = self->memory;
   bl_range_map_remove(&retired_mappings, &self->region.range);
-  // Only a target that has never been used can make a move fail.
-  (void)memory->backend->move(memory->home, bl_region_address(&self->region), memory->size);
+  memory->backend->unmap(bl_region_address(&self->region), memory->pages, memory->size);
   memory->holder = NULL;
 }
 
@@ -195,7 +191,7 @@ static bl_status install(mapping *self, void *address, physical *memory) {
     if (memory->holder) evict(memory->holder);
     for (mapping *old; (old = retired_within(start, memory->size));) evict(old);
   }
-  BL_TRY(memory->backend->move(address, memory->home, memory->size));
+  BL_TRY(memory->backend->map(address, memory->pages, memory->size));
 
   *self = (mapping){.region = {.range = {.start = start, .size = memory->size},
                                .kind = BL_REGION_MAPPING,

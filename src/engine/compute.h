@@ -3,28 +3,30 @@
 #define BELAY_ENGINE_COMPUTE_H
 
 #include "base/status.h"
+#include "device/backend.h"
 #include "engine/step.h"
 
 // A step with the addresses of one launch.
 typedef struct {
+  bl_lane *lane;  // NULL if the back end has none
   const bl_step *step;
   const bl_tensor *operands;
   char *bases[BL_MAX_OPERANDS];  // where offset 0 of each operand is; NULL unless it is in memory
 } bl_bound_step;
 
 typedef struct {
-  // Runs a step to its end. NULL for a fusion that the back end lacks.
+  // Runs a step to its end, or issues it to the lane. NULL for a fusion that the back end lacks.
   bl_status (*run[BL_PRIMITIVE_COUNT])(const bl_bound_step *bound);
 
   // Whether a fusion that the back end has suits these operands.
   bool (*fuses)(const bl_step *step, const bl_tensor *const operands[]);
 
   // Memory for a launch's temporaries, aligned to BL_CACHE_LINE. NULL if there is too little.
-  void *(*acquire_scratch)(size_t size);
-  void (*release_scratch)(void *scratch);
+  // Work that was issued before the release may go on using it.
+  void *(*acquire_scratch)(bl_lane *lane, size_t size);
+  void (*release_scratch)(bl_lane *lane, void *scratch);
 
-  // Copies between disjoint ranges of device, scratch or host memory.
-  void (*copy_bytes)(void *destination, const void *source, size_t size);
+  const bl_memory_backend *memory;
 } bl_compute;
 
 // Chooses the back end for plans made from now on. `compute` lives as long as the process.

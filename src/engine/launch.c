@@ -25,10 +25,13 @@ static bl_recycler spare_launches;
 
 static size_t size_for(int32_t buffers) { return sizeof(launch) + 3 * sizeof(void *) * buffers; }
 
-static bl_status run_steps(const bl_plan *plan, char *const bases[]) {
+static bl_status run_steps(const launch *self) {
+  const bl_plan *plan = self->plan;
+  char *const *bases = self->bases;
   for (int32_t s = 0; s < plan->steps.count; s++) {
     const bl_step *step = &bl_plan_steps(plan)[s];
-    bl_bound_step bound = {.step = step, .operands = bl_plan_operands(plan, step)};
+    bl_bound_step bound = {
+        .lane = self->task.lane, .step = step, .operands = bl_plan_operands(plan, step)};
     for (int i = 0; i < step->operand_count; i++) {
       if (bound.operands[i].source == BL_MEMORY) bound.bases[i] = bases[bound.operands[i].buffer];
     }
@@ -52,7 +55,16 @@ static int64_t mark_snapshots(launch *self) {
   return size;
 }
 
-static void place_in_scratch(launch *self, char *scratch) {
+// From device memory. A copy to the host is complete on return.
+static bl_status copy_bytes(const launch *self, void *target, bool on_device, const void *source,
+                            size_t size) {
+  bl_lane *lane = self->task.lane;
+  BL_TRY(self->plan->compute->memory->copy(
+      lane, &(bl_byte_copy){target, source, size, size, size, 1}, (bl_on_device){on_device, true}));
+  return lane && !on_device ? lane->backend->finish(lane) : BL_OK;
+}
+
+static bl_status place_in_scratch(launch *self, char *scratch) {
   const bl_plan *plan = self->plan;
   char *snapshot = scratch + plan->scratch_size;
   for (int32_t i = 0; i < plan->buffers.count; i++) {
@@ -60,11 +72,23 @@ static void place_in_scratch(launch *self, char *scratch) {
     if (buffer->role == BL_TEMPORARY) {
       self->bases[i] = scratch + buffer->begin;
     } else if (!self->bases[i] && buffer->size > 0) {
-      plan->compute->copy_bytes(snapshot, self->addresses[i] + buffer->begin, buffer->size);
+      BL_TRY(copy_bytes(self, snapshot, true, self->addresses[i] + buffer->begin, buffer->size));
       self->bases[i] = (char *)((uintptr_t)snapshot - buffer->begin);
       snapshot += BL_ROUND_UP(buffer->size, BL_CACHE_LINE);
     }
   }
+  return BL_OK;
+}
+
+static bl_status run_in_scratch(launch *self, char *scratch) {
+  bl_plan *plan = self->plan;
+  BL_TRY(place_in_scratch(self, scratch));
+  BL_TRY(run_steps(self));
+  if (plan->counted.output < 0) return BL_OK;
+  int64_t length = 0;
+  BL_TRY(copy_bytes(self, &length, false, scratch + plan->counted.scratch_offset, sizeof length));
+  atomic_store(&plan->counted.length, length);
+  return BL_OK;
 }
 
 static bl_status run(bl_task *task) {
@@ -73,21 +97,15 @@ static bl_status run(bl_task *task) {
   if (self->refusal != BL_OK) return BL_FAIL(self->refusal, "%s", self->refusal_text);
 
   const int64_t scratch_size = plan->scratch_size + mark_snapshots(self);
-  if (scratch_size == 0) return run_steps(plan, self->bases);
+  if (scratch_size == 0) return run_steps(self);
 
-  char *scratch = plan->compute->acquire_scratch(scratch_size);
+  char *scratch = plan->compute->acquire_scratch(task->lane, scratch_size);
   if (!scratch) {
     return BL_FAIL(BL_OUT_OF_DEVICE_MEMORY, "no memory for %" PRId64 " bytes of temporaries",
                    scratch_size);
   }
-  place_in_scratch(self, scratch);
-  const bl_status status = run_steps(plan, self->bases);
-  if (status == BL_OK && plan->counted.output >= 0) {
-    int64_t length = 0;
-    plan->compute->copy_bytes(&length, scratch + plan->counted.scratch_offset, sizeof length);
-    atomic_store(&plan->counted.length, length);
-  }
-  plan->compute->release_scratch(scratch);
+  const bl_status status = run_in_scratch(self, scratch);
+  plan->compute->release_scratch(task->lane, scratch);
   return status;
 }
 

@@ -150,7 +150,7 @@ void bl_sort(bl_plan *plan, bl_combiner first, int axis, const bl_tensor *positi
 }
 
 bl_indexed_axis bl_indexed(const bl_tensor *tensor, int axis, bl_negative_rule negative) {
-  return (bl_indexed_axis){tensor->dims[axis], tensor->strides[axis], axis, negative};
+  return (bl_indexed_axis){tensor->dims[axis], tensor->strides[axis], axis, negative, false};
 }
 
 static void add_indexing(bl_plan *plan, bl_step step, const bl_tensor *out, const bl_tensor *source,

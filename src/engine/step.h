@@ -79,6 +79,7 @@ typedef struct {
   int64_t stride;
   int axis;  // its number in the caller's tensor, for messages
   bl_negative_rule negative;
+  bool distinct;  // a promise that no two elements of a scatter go to one place
 } bl_indexed_axis;
 
 // The element that `index` names, or -1 if there is none.

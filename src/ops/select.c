@@ -45,6 +45,15 @@ static bl_tensor number_true(bl_plan *plan, const bl_tensor *mask, const bl_tens
   return places;
 }
 
+// Moves each element of `source` that has a place to that row of `out`.
+static void compact(bl_plan *plan, const bl_tensor *out, const bl_tensor *source,
+                    const bl_tensor *places) {
+  const bl_tensor first = bl_select(out, 0, 0);
+  bl_indexed_axis rows = bl_indexed(out, 0, BL_NEGATIVE_SKIPS);
+  rows.distinct = true;
+  bl_scatter(plan, BL_REPLACE, rows, &first, source, places);
+}
+
 bl_status bl_op_masked_scatter(bl_plan *plan, const bl_tensor *self, const bl_tensor *mask,
                                const bl_tensor *source) {
   BL_TRY(bl_check_broadcasts(mask, self));
@@ -64,8 +73,8 @@ bl_status bl_op_masked_select(bl_plan *plan, const bl_tensor *self, const bl_ten
   BL_TRY(bl_check_common_shape(2, BL_INPUTS(self, mask), &shape));
   BL_TRY(bl_check_dtype(out, self->dtype));
   BL_TRY(bl_check_rank(out, 1, 1));
-  const bl_tensor places = number_true(plan, mask, &shape, &total), first = bl_select(out, 0, 0);
-  bl_scatter(plan, BL_REPLACE, bl_indexed(out, 0, BL_NEGATIVE_SKIPS), &first, self, &places);
+  const bl_tensor places = number_true(plan, mask, &shape, &total);
+  compact(plan, out, self, &places);
   bl_plan_count_output(plan, out, &total);
   return BL_OK;
 }
@@ -77,10 +86,8 @@ bl_status bl_op_nonzero(bl_plan *plan, const bl_tensor *self, const bl_tensor *o
   bl_tensor total;
   const bl_tensor places = number_true(plan, self, self, &total);
   for (int axis = 0; axis < self->rank; axis++) {
-    const bl_tensor column = bl_select(out, 1, axis), first = bl_select(&column, 0, 0);
-    const bl_tensor positions = bl_positions(self, axis);
-    bl_scatter(plan, BL_REPLACE, bl_indexed(out, 0, BL_NEGATIVE_SKIPS), &first, &positions,
-               &places);
+    const bl_tensor column = bl_select(out, 1, axis), positions = bl_positions(self, axis);
+    compact(plan, &column, &positions, &places);
   }
   bl_plan_count_output(plan, out, &total);
   return BL_OK;

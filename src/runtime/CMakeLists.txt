@@ -1,1 +1,1 @@
-target_sources(belay PRIVATE runtime.c ${PROJECT_SOURCE_DIR}/src/backend/cpu/memory.c)
+target_sources(belay PRIVATE backend.c runtime.c)

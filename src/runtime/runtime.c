@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "backend/cpu/compute.h"
-#include "backend/cpu/memory.h"
 #include "base/pool.h"
 #include "device/device.h"
 #include "device/lock.h"
@@ -17,6 +15,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool started;
 static bool opened, stopped;
 static bl_machine machine;
+static bl_backend active;
 
 static void lock_runtime(void) { bl_lock(&lock); }
 static void unlock_runtime(void) { bl_unlock(&lock); }
@@ -35,16 +34,33 @@ static bl_status refuse_soc(const char *name) {
   return bl_setting_refuse("BELAY_SOC", name, allowed);
 }
 
+static bl_status refuse_backend(bl_backend backend) {
+  char allowed[BL_MESSAGE_SIZE];
+  (void)snprintf(allowed, sizeof allowed, "a back end that works here (%s)", bl_error_message());
+  return bl_setting_refuse("BELAY_BACKEND", bl_backend_name(backend), allowed);
+}
+
 bl_status bl_runtime_describe(bl_machine *out) {
   BL_TRY(bl_settings_read(&out->settings));
   out->soc = bl_soc_find(out->settings.soc);
   if (!out->soc) return refuse_soc(out->settings.soc);
+  const bl_backend backend = out->settings.backend;
+  if (bl_runtime_probe(backend, &out->backend) != BL_OK) return refuse_backend(backend);
   out->device_memory = out->settings.device_memory;
   if (out->device_memory == 0) {
     // Whole huge pages, so that a program can map all that it is told is free.
-    const size_t available = bl_cpu_memory()->capacity() / BL_HUGE_PAGE * BL_HUGE_PAGE;
+    const size_t available = out->backend.capacity / BL_HUGE_PAGE * BL_HUGE_PAGE;
     out->device_memory = BL_MIN(out->soc->memory, available);
   }
+  return BL_OK;
+}
+
+static bl_status use_backend(bl_backend backend) {
+  const bl_compute *compute = NULL;
+  BL_TRY(bl_backend_open(backend, &machine.settings, &compute));
+  bl_engine_use(compute);
+  bl_devices_use(compute->memory);
+  active = backend;
   return BL_OK;
 }
 
@@ -54,8 +70,8 @@ static bl_status start_locked(void) {
   BL_TRY(bl_runtime_describe(&described));
   machine = described;
   bl_pool_set_threads(machine.settings.threads);
-  bl_engine_use(bl_cpu_compute(machine.settings.isa));
-  bl_devices_configure(machine.settings.visible_count, machine.device_memory, bl_cpu_memory());
+  BL_TRY(use_backend(machine.settings.backend));
+  bl_devices_configure(machine.settings.visible_count, machine.device_memory);
   stopped = false;
   atomic_store(&started, true);
   return BL_OK;
@@ -65,6 +81,23 @@ bl_status bl_runtime_start(void) {
   if (atomic_load_explicit(&started, memory_order_acquire)) return BL_OK;
   lock_runtime();
   const bl_status status = start_locked();
+  unlock_runtime();
+  return status;
+}
+
+static bl_status switch_locked(bl_backend backend) {
+  BL_TRY(start_locked());
+  if (backend == active) return BL_OK;
+  if (opened) {
+    return BL_FAIL(BL_WRONG_STATE, "AscendCL is using the %s back end; finalise it first",
+                   bl_backend_name(active));
+  }
+  return use_backend(backend);
+}
+
+bl_status bl_runtime_switch(bl_backend backend) {
+  lock_runtime();
+  const bl_status status = switch_locked(backend);
   unlock_runtime();
   return status;
 }

@@ -8,11 +8,13 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "device/soc.h"
+#include "runtime/backend.h"
 
 // The machine that the environment describes.
 typedef struct {
   bl_settings settings;
   const bl_soc *soc;
+  bl_backend_info backend;
   size_t device_memory;  // each device's capacity in bytes
 } bl_machine;
 
@@ -21,6 +23,11 @@ BL_SHARED bl_status bl_runtime_describe(bl_machine *out);
 
 // Does nothing, for one atomic load, if the runtime has started. Threads start on first use.
 BL_SHARED bl_status bl_runtime_start(void);
+
+// Starts the runtime if need be, and makes later plans, streams, memory and transfers belong to
+// `backend`. Older ones stay valid, to be used when it has been switched back to. Fails as
+// bl_runtime_probe does, or with BL_WRONG_STATE if AscendCL is in use on another back end.
+BL_SHARED bl_status bl_runtime_switch(bl_backend backend);
 
 // A start that the program asks for by name. Fails with BL_WRONG_STATE, and changes nothing, if it
 // has asked already since the last stop.

@@ -38,6 +38,8 @@ aclError bl_acl_code(bl_status status) {
       return ACL_ERROR_RT_EVENT_NOT_COMPLETE;
     case BL_CAPTURING:
       return ACL_ERROR_RT_STREAM_CAPTURED;
+    case BL_DRIVER_ERROR:
+      return ACL_ERROR_RT_DRV_INTERNAL_ERROR;
   }
   return ACL_ERROR_RT_INTERNAL_ERROR;
 }

@@ -78,10 +78,9 @@ aclError aclrtQueryEventWaitStatus(aclrtEvent event, aclrtEventWaitStatus *statu
 }
 
 static bl_status elapsed_ms(aclrtEvent start, aclrtEvent end, float *out_ms) {
-  int64_t start_ns = 0, end_ns = 0;
-  BL_TRY(bl_event_time(start, "startEvent", &start_ns));
-  BL_TRY(bl_event_time(end, "endEvent", &end_ns));
-  *out_ms = (float)((double)(end_ns - start_ns) / 1e6);
+  int64_t ns = 0;
+  BL_TRY(bl_event_elapsed(start, end, &ns));
+  *out_ms = (float)((double)ns / 1e6);
   return BL_OK;
 }
 

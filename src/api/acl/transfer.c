@@ -15,7 +15,7 @@ static bl_status check_limit(size_t size, const char *name, size_t limit, const 
                  limit_name, limit);
 }
 
-static bl_status copy(bl_copy rows, aclrtMemcpyKind kind, bl_stream *stream) {
+static bl_status copy(bl_byte_copy rows, aclrtMemcpyKind kind, bl_stream *stream) {
   const bool is_empty = rows.width == 0 || rows.height == 0;
   BL_TRY(check_pointer(rows.target, "dst", is_empty));
   BL_TRY(check_pointer(rows.source, "src", is_empty));
@@ -34,10 +34,10 @@ static bl_status copy(bl_copy rows, aclrtMemcpyKind kind, bl_stream *stream) {
 static bl_status copy_1d(void *dst, size_t destMax, const void *src, size_t count,
                          aclrtMemcpyKind kind, bl_stream *stream) {
   BL_TRY(check_limit(count, "count", destMax, "destMax"));
-  return copy((bl_copy){dst, src, count, count, count, 1}, kind, stream);
+  return copy((bl_byte_copy){dst, src, count, count, count, 1}, kind, stream);
 }
 
-static bl_status copy_2d(bl_copy rows, aclrtMemcpyKind kind, bl_stream *stream) {
+static bl_status copy_2d(bl_byte_copy rows, aclrtMemcpyKind kind, bl_stream *stream) {
   BL_TRY(check_limit(rows.width, "width", rows.target_pitch, "dpitch"));
   BL_TRY(check_limit(rows.width, "width", rows.source_pitch, "spitch"));
   return copy(rows, kind, stream);
@@ -64,13 +64,13 @@ aclError aclrtMemcpyAsync(void *dst, size_t destMax, const void *src, size_t cou
 
 aclError aclrtMemcpy2d(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
                        size_t height, aclrtMemcpyKind kind) {
-  return RESULT(copy_2d((bl_copy){dst, src, dpitch, spitch, width, height}, kind, NULL));
+  return RESULT(copy_2d((bl_byte_copy){dst, src, dpitch, spitch, width, height}, kind, NULL));
 }
 
 aclError aclrtMemcpy2dAsync(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
                             size_t height, aclrtMemcpyKind kind, aclrtStream stream) {
   ACQUIRE_STREAM(held, stream);
-  return RESULT(copy_2d((bl_copy){dst, src, dpitch, spitch, width, height}, kind, held));
+  return RESULT(copy_2d((bl_byte_copy){dst, src, dpitch, spitch, width, height}, kind, held));
 }
 
 aclError aclrtMemset(void *devPtr, size_t maxCount, int32_t value, size_t count) {

@@ -1,10 +1,10 @@
 #include "backend/cpu/compute.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "backend/cpu/drivers.h"
 #include "backend/cpu/kernels.h"
+#include "backend/cpu/memory.h"
 #include "backend/cpu/scratch.h"
 
 extern const bl_kernels bl_kernels_baseline, bl_kernels_avx2, bl_kernels_avx512;
@@ -36,8 +36,14 @@ static bool fuses(const bl_step *step, const bl_tensor *const operands[]) {
                                          : bl_cpu_fuses_lines(step, operands);
 }
 
-static void copy_bytes(void *destination, const void *source, size_t size) {
-  memcpy(destination, source, size);
+static void *acquire_scratch(bl_lane *lane, size_t size) {
+  (void)lane;
+  return bl_cpu_acquire_scratch(size);
+}
+
+static void release_scratch(bl_lane *lane, void *scratch) {
+  (void)lane;
+  bl_cpu_release_scratch(scratch);
 }
 
 const bl_compute *bl_cpu_compute(bl_isa isa) {
@@ -57,9 +63,9 @@ const bl_compute *bl_cpu_compute(bl_isa isa) {
               [BL_ATTENTION] = bl_cpu_attention,
           },
       .fuses = fuses,
-      .acquire_scratch = bl_cpu_acquire_scratch,
-      .release_scratch = bl_cpu_release_scratch,
-      .copy_bytes = copy_bytes,
+      .acquire_scratch = acquire_scratch,
+      .release_scratch = release_scratch,
+      .memory = &bl_cpu_memory,
   };
   bl_cpu_chosen_kernels = kernels_for(isa);
   cache_size = usable_cache_size();

@@ -208,7 +208,8 @@ static bl_status reduce_in_chunks(fold_job *job, const bl_bound_step *bound) {
                           .output_count = 1,
                           .operand_count = 2,
                           .axes = 1};
-    status = bl_cpu_reduce(&(bl_bound_step){&step, operands, {bound->bases[0], memory}});
+    status = bl_cpu_reduce(
+        &(bl_bound_step){.step = &step, .operands = operands, .bases = {bound->bases[0], memory}});
   }
   bl_cpu_release_scratch(memory);
   return status;

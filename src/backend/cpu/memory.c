@@ -6,7 +6,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/host.h"
 #include "base/pool.h"
 
 #ifndef MREMAP_DONTUNMAP
@@ -19,8 +18,6 @@ enum {
   PARALLEL_BYTES = 1 << 20,  // below this, waking the pool costs more than it saves
   PIECE_BYTES = 256 << 10,
 };
-
-static size_t capacity(void) { return bl_host_memory(""); }
 
 // Maps more than is wanted and trims both ends.
 static void *map_aligned(size_t size, size_t alignment, int protection) {
@@ -64,7 +61,10 @@ static void *reserve(size_t size, size_t alignment, void *hint) {
 
 static void unreserve(void *address, size_t size) { munmap(address, size); }
 
-// Moves page tables where the kernel can (Linux 5.7), and copies where it cannot.
+// Pages are an ordinary allocation, whose contents move to a mapping and back. Unlike a shared file
+// this needs no descriptor, gets huge pages and stays private after a fork.
+// Moves page tables where the kernel can (Linux 5.7), and copies where it cannot. `source` stays
+// accessible.
 static bl_status move(void *target, void *source, size_t size) {
   const int flags = MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP;
   if (mremap(source, size, size, flags, target) != MAP_FAILED) return BL_OK;
@@ -77,10 +77,13 @@ static bl_status move(void *target, void *source, size_t size) {
   return BL_OK;
 }
 
+// Only a target that has never been used can make a move fail.
+static void move_back(void *address, void *pages, size_t size) { (void)move(pages, address, size); }
+
 static int64_t piece_count(size_t size) { return (int64_t)BL_CEIL_DIV(size, PIECE_BYTES); }
 
 // Copies `size` bytes from position `first`, counting along the rows.
-static void copy_part(const bl_copy *copy, size_t first, size_t size) {
+static void copy_part(const bl_byte_copy *copy, size_t first, size_t size) {
   size_t column = first % copy->width;
   for (size_t row = first / copy->width; size > 0; row++, column = 0) {
     const size_t count = BL_MIN(size, copy->width - column);
@@ -92,18 +95,20 @@ static void copy_part(const bl_copy *copy, size_t first, size_t size) {
 
 static void copy_piece(const void *context, int64_t index, void *scratch) {
   (void)scratch;
-  const bl_copy *copy = context;
+  const bl_byte_copy *copy = context;
   const size_t first = (size_t)index * PIECE_BYTES;
   copy_part(copy, first, BL_MIN(copy->width * copy->height - first, PIECE_BYTES));
 }
 
-static bool overlaps_itself(const bl_copy *copy) {
+static bool overlaps_itself(const bl_byte_copy *copy) {
   const uintptr_t target = (uintptr_t)copy->target, source = (uintptr_t)copy->source;
   return target < source + (copy->height - 1) * copy->source_pitch + copy->width &&
          source < target + (copy->height - 1) * copy->target_pitch + copy->width;
 }
 
-static bl_status copy_rows(const bl_copy *copy) {
+static bl_status copy_rows(bl_lane *lane, const bl_byte_copy *copy, bl_on_device sides) {
+  (void)lane;
+  (void)sides;
   const size_t size = copy->width * copy->height;
   if (size >= PARALLEL_BYTES && bl_pool_threads() > 1 && !overlaps_itself(copy)) {
     return bl_pool_run(piece_count(size), copy_piece, copy);
@@ -125,7 +130,9 @@ static void fill_piece(const void *context, int64_t index, void *scratch) {
   memset(job->target + first, job->value, BL_MIN(job->size - first, PIECE_BYTES));
 }
 
-static bl_status fill(void *target, uint8_t value, size_t size) {
+static bl_status fill(bl_lane *lane, void *target, bool on_device, uint8_t value, size_t size) {
+  (void)lane;
+  (void)on_device;
   if (size >= PARALLEL_BYTES && bl_pool_threads() > 1) {
     return bl_pool_run(piece_count(size), fill_piece, &(fill_job){target, value, size});
   }
@@ -133,16 +140,17 @@ static bl_status fill(void *target, uint8_t value, size_t size) {
   return BL_OK;
 }
 
-const bl_memory_backend *bl_cpu_memory(void) {
-  static const bl_memory_backend BACKEND = {
-      .capacity = capacity,
-      .allocate = allocate,
-      .deallocate = deallocate,
-      .reserve = reserve,
-      .unreserve = unreserve,
-      .move = move,
-      .copy = copy_rows,
-      .fill = fill,
-  };
-  return &BACKEND;
-}
+const bl_memory_backend bl_cpu_memory = {
+    .allocate = allocate,
+    .deallocate = deallocate,
+    .allocate_pinned = allocate,
+    .deallocate_pinned = deallocate,
+    .reserve = reserve,
+    .unreserve = unreserve,
+    .create_pages = allocate,
+    .destroy_pages = deallocate,
+    .map = move,
+    .unmap = move_back,
+    .copy = copy_rows,
+    .fill = fill,
+};

@@ -4,6 +4,6 @@
 
 #include "device/backend.h"
 
-const bl_memory_backend *bl_cpu_memory(void);
+extern const bl_memory_backend bl_cpu_memory;
 
 #endif
