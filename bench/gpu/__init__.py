@@ -1,0 +1,1 @@
+"""Times a GPU back end beside PyTorch. run.py is the command."""
