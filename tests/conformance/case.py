@@ -34,6 +34,7 @@ class Case:
     arguments: list = field(default_factory=list)  # with a View for each Tensor and Out
     buffers: list = field(default_factory=list)  # before the call
     outputs: list = field(default_factory=list)
+    misalignment: int = 0  # each buffer starts another odd multiple of these bytes into its memory
 
     def place(self, view, values=None):
         make_room(self.buffers, view)
@@ -168,9 +169,11 @@ def on_device(acl, case):
     """Yields the arguments as C takes them, and a function that reads the buffers back."""
     with ExitStack() as stack:
         addresses = []
-        for buffer in case.buffers:
-            addresses.append(acl.malloc(len(buffer)))
-            stack.callback(acl.free, addresses[-1])
+        for index, buffer in enumerate(case.buffers):
+            skipped = case.misalignment * (2 * index + 1)
+            allocation = acl.malloc(skipped + len(buffer))
+            stack.callback(acl.free, allocation)
+            addresses.append(allocation + skipped)
             acl.upload(addresses[-1], buffer)
         arguments = []
         for argument in case.arguments:

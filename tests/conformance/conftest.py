@@ -1,8 +1,10 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
 
-from .machine import Machine, instruction_sets
+from .machine import GENERAL, SPECIALISED, Machine, instruction_sets
 
 
 @pytest.fixture(scope="session")
@@ -17,3 +19,10 @@ def _quiet_oracles():
     torch.set_num_threads(1)
     with np.errstate(all="ignore"):
         yield
+
+
+@pytest.fixture(scope="session")
+def parity(machine):
+    """Checks cases in both kinds of GPU kernel, but in one on OpenCL, which compiles slowly."""
+    both = machine.using(opencl=[GENERAL], cuda=[GENERAL, SPECIALISED])
+    return partial(both.check, thread_counts=(2,))

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import pytest
 from support.acl import AclError
@@ -12,6 +12,8 @@ from .case import Case, find_difference, find_fault, identical, run_case
 from .memory import View
 
 THREAD_COUNTS = (2, 1, 5)
+# Values of BELAY_SPECIALISE under which a GPU runs only the one kind of kernel.
+GENERAL, SPECIALISED = 2**31 - 1, 1
 MOST_LISTED = 12  # failures; the others are only counted
 
 
@@ -37,6 +39,7 @@ class Failure:
         operands = ", ".join(f"{view.dtype}{list(view.shape)}" for view in views)
         fault = " ".join(line.strip() for line in self.fault.splitlines()[:2])[:300]
         label = re.sub(r"rerun:.*_CASE=(\d+).*", r"case \1", self.note)
+        label += ", specialised" * (self.settings.get("specialise") == SPECIALISED)
         return f"on {self.settings['backend']}, {label}: {self.case.operator}({operands}): {fault}"
 
 
@@ -46,11 +49,12 @@ class Machine:
     isas: list
     backends: list
     all_failures: bool = False
-    gpu_settings: tuple = ()  # pairs
+    # Back end -> the BELAY_SPECIALISE of each of its runs; by default, one run with none.
+    thresholds: dict = field(default_factory=dict)
 
-    def specialised(self):
-        """A machine whose GPU back ends compile a kernel for every step, however small."""
-        return replace(self, gpu_settings=(("specialise", 1),))
+    def using(self, **thresholds):
+        """Such as opencl=[GENERAL], cuda=[GENERAL, SPECIALISED]."""
+        return replace(self, thresholds=thresholds)
 
     def _settings(self, thread_counts):
         """The first is the reference, to which the others are compared."""
@@ -60,8 +64,10 @@ class Machine:
             yield from (reference | {"threads": count} for count in thread_counts[1:])
             yield from (reference | {"isa": isa} for isa in self.isas[:-1])
         for backend in self.backends:
-            if backend != "cpu":
-                yield {"backend": backend, **dict(self.gpu_settings)}
+            if backend in self.thresholds:
+                yield from ({"backend": backend, "specialise": n} for n in self.thresholds[backend])
+            elif backend != "cpu":
+                yield {"backend": backend}
 
     def _judge(self, case, outcome, reference, settings):
         if reference is None:

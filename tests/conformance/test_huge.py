@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
-from support.dtypes import BOOL, I64, U8
+from support.dtypes import BOOL, F16, I8, I64, U8
 
 SIDE = 46_349
 COUNT = SIDE * SIDE
@@ -36,6 +36,19 @@ class Huge:
     def tensor(self, *description):
         return self.own(self.acl.tensor(*description))
 
+    def small(self, dtype, values):
+        """A tensor with memory of its own, and a function that reads it."""
+        stored = dtype.encode(values)
+        address = self.acl.malloc(stored.nbytes)
+        self.stack.callback(self.acl.free, address)
+        self.acl.upload(address, stored)
+
+        def read():
+            data = self.acl.download(address, stored.nbytes)
+            return data.view(dtype.storage).reshape(stored.shape)
+
+        return self.tensor(address, dtype, stored.shape), read
+
     def run(self, *call):
         self.acl.launch(*call)
         self.acl.synchronize()
@@ -46,7 +59,7 @@ class Huge:
         return self.acl.download(self.target, 8).view(np.int64).item()
 
     def assert_target_repeats(self, chunk):
-        for start in range(0, COUNT, CHUNK):
+        for start in range(0, COUNT, chunk.size):
             want = chunk.ravel()[: COUNT - start]
             same = np.array_equal(self.acl.download(self.target + start, want.size), want)
             assert same, f"wrong among the {want.size} elements from {start}"
@@ -84,3 +97,48 @@ def test_transposed_copy(huge):
     huge.run("InplaceCopy", huge.tensor(huge.target, U8, (SIDE, SIDE)), turned)
     rows = np.add.outer(np.arange(PERIOD), np.arange(SIDE) * SIDE) % PERIOD
     huge.assert_target_repeats(rows.astype(np.uint8))
+
+
+def test_running_sum(huge):
+    x, out = (huge.tensor(address, U8, (COUNT,)) for address in (huge.source, huge.target))
+    huge.run("Cumsum", x, 0, U8.code, out)
+    sums = np.cumsum(np.resize(huge.chunk[:PERIOD], 256 * PERIOD), dtype=np.uint8)
+    assert sums[-1] == 0  # so the sums repeat too
+    huge.assert_target_repeats(np.tile(sums, 200))
+
+
+FAR = np.array([0, 2**31 - 1, 2**31, 2**31 + 1, COUNT - 1])
+
+
+def test_gather_of_far_elements(huge):
+    (index, _), (out, read) = huge.small(I64, FAR), huge.small(U8, np.zeros(len(FAR)))
+    huge.run("GatherV2", huge.tensor(huge.source, U8, (COUNT,)), 0, index, out)
+    assert read().tolist() == (FAR % PERIOD).tolist()
+
+
+def test_scatter_to_far_elements(huge):
+    marks = [255, 254, 253, 252, 251]
+    (index, _), (source, _) = huge.small(I64, FAR), huge.small(U8, marks)
+    for place in FAR.tolist():
+        huge.acl.upload(huge.target + place, np.uint8([0]))
+    huge.run("InplaceIndexCopy", huge.tensor(huge.target, U8, (COUNT,)), 0, index, source)
+    assert [huge.acl.download(huge.target + place, 1)[0] for place in FAR.tolist()] == marks
+
+
+FAR_SHAPE, FAR_STRIDES = (3, 300), (2**30 + 7, 1)  # few elements, but offsets past 2^31
+FAR_VALUES = np.add.outer(np.arange(3) * FAR_STRIDES[0], np.arange(300)) % PERIOD
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_sort_of_far_rows(huge, axis):
+    order, read = huge.small(I64, np.zeros(FAR_SHAPE))
+    huge.run("Argsort", huge.tensor(huge.source, U8, FAR_SHAPE, FAR_STRIDES), axis, False, order)
+    assert np.array_equal(read(), np.argsort(FAR_VALUES, axis, kind="stable"))
+
+
+def test_product_with_far_rows(huge):
+    (x, _), (scale, _) = huge.small(F16, [[1, -2, 3]]), huge.small(F16, [1])
+    weight = huge.tensor(huge.source, I8, FAR_SHAPE, FAR_STRIDES)
+    out, read = huge.small(F16, np.zeros((1, FAR_SHAPE[1])))
+    huge.run("WeightQuantBatchMatmulV2", x, weight, scale, None, None, None, None, 0, out)
+    assert np.array_equal(read(), [[1, -2, 3]] @ FAR_VALUES.astype(np.int8))

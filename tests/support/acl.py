@@ -20,12 +20,13 @@ NULL_POINTER = 161001
 INVALID_PARAMETER = 161002
 VECTOR_CORE_FAULT = 507035
 
+HOST_TO_DEVICE, DEVICE_TO_HOST, DEVICE_TO_DEVICE = 1, 2, 3
+
 _FORMAT_ND = 2
-_HOST_TO_DEVICE = 1
-_DEVICE_TO_HOST = 2
 
 _HANDLE = c_void_p
 _ARRAY = [c_void_p, c_uint64]
+_RANGE = [c_void_p, c_size_t]
 # Library -> function -> (result, parameters).
 _PROTOTYPES: dict[str, dict[str, tuple[Any, list[Any]]]] = {
     "ascendcl": {
@@ -39,7 +40,32 @@ _PROTOTYPES: dict[str, dict[str, tuple[Any, list[Any]]]] = {
         "aclrtSynchronizeStream": (c_int, [_HANDLE]),
         "aclrtMalloc": (c_int, [c_void_p, c_size_t, c_int]),
         "aclrtFree": (c_int, [c_void_p]),
-        "aclrtMemcpy": (c_int, [c_void_p, c_size_t, c_void_p, c_size_t, c_int]),
+        "aclrtMallocHost": (c_int, [c_void_p, c_size_t]),
+        "aclrtFreeHost": (c_int, [c_void_p]),
+        "aclrtMemcpy": (c_int, [*_RANGE, *_RANGE, c_int]),
+        "aclrtMemcpyAsync": (c_int, [*_RANGE, *_RANGE, c_int, _HANDLE]),
+        "aclrtMemcpy2d": (c_int, [*_RANGE, *_RANGE, c_size_t, c_size_t, c_int]),
+        "aclrtMemset": (c_int, [*_RANGE, c_int, c_size_t]),
+        "aclrtMemsetAsync": (c_int, [*_RANGE, c_int, c_size_t, _HANDLE]),
+        "aclrtReserveMemAddress": (c_int, [c_void_p, c_size_t, c_size_t, c_void_p, c_uint64]),
+        "aclrtReleaseMemAddress": (c_int, [c_void_p]),
+        "aclrtMallocPhysical": (c_int, [c_void_p, c_size_t, c_void_p, c_uint64]),
+        "aclrtFreePhysical": (c_int, [_HANDLE]),
+        "aclrtMapMem": (c_int, [*_RANGE, c_size_t, _HANDLE, c_uint64]),
+        "aclrtUnmapMem": (c_int, [c_void_p]),
+        "aclrtStreamQuery": (c_int, [_HANDLE, c_void_p]),
+        "aclrtSetStreamFailureMode": (c_int, [_HANDLE, c_uint64]),
+        "aclrtLaunchHostFunc": (c_int, [_HANDLE, c_void_p, c_void_p]),
+        "aclrtCreateEvent": (c_int, [c_void_p]),
+        "aclrtDestroyEvent": (c_int, [_HANDLE]),
+        "aclrtRecordEvent": (c_int, [_HANDLE, _HANDLE]),
+        "aclrtStreamWaitEvent": (c_int, [_HANDLE, _HANDLE]),
+        "aclrtSynchronizeEvent": (c_int, [_HANDLE]),
+        "aclrtEventElapsedTime": (c_int, [c_void_p, _HANDLE, _HANDLE]),
+        "aclmdlRICaptureBegin": (c_int, [_HANDLE, c_int]),
+        "aclmdlRICaptureEnd": (c_int, [_HANDLE, c_void_p]),
+        "aclmdlRIExecuteAsync": (c_int, [_HANDLE, _HANDLE]),
+        "aclmdlRIDestroy": (c_int, [_HANDLE]),
     },
     "nnopbase": {
         "aclCreateTensor": (_HANDLE, [*_ARRAY, c_int, c_void_p, c_int64, c_int, *_ARRAY, c_void_p]),
@@ -134,12 +160,12 @@ class Acl:
     def upload(self, address: int, data: Array) -> None:
         data = np.ascontiguousarray(data)
         size = data.nbytes
-        self.call("aclrtMemcpy", address, size, data.ctypes.data, size, _HOST_TO_DEVICE)
+        self.call("aclrtMemcpy", address, size, data.ctypes.data, size, HOST_TO_DEVICE)
 
     def download(self, address: int, size: int) -> Array:
         """Returns `size` bytes."""
         data = np.empty(size, np.uint8)
-        self.call("aclrtMemcpy", data.ctypes.data, size, address, size, _DEVICE_TO_HOST)
+        self.call("aclrtMemcpy", data.ctypes.data, size, address, size, DEVICE_TO_HOST)
         return data
 
     def _create(self, kind: str, *arguments: object) -> Handle:
@@ -186,16 +212,16 @@ class Acl:
         self._libc.free(lengths)
         return shape
 
-    def launch(self, operator: str, *arguments: object) -> None:
+    def launch(self, operator: str, *arguments: object, stream: c_void_p | None = None) -> None:
         """Runs both phases of an operator, such as "Add", without waiting for the stream."""
         size, executor = c_uint64(), c_void_p()
         self.call(f"aclnn{operator}GetWorkspaceSize", *arguments, byref(size), byref(executor))
         if size.value:
             raise NotImplementedError(f"aclnn{operator} wants a workspace of {size.value} bytes")
-        self.call(f"aclnn{operator}", None, 0, executor, self.stream)
+        self.call(f"aclnn{operator}", None, 0, executor, stream or self.stream)
 
-    def synchronize(self) -> None:
-        self.call("aclrtSynchronizeStream", self.stream)
+    def synchronize(self, stream: c_void_p | None = None) -> None:
+        self.call("aclrtSynchronizeStream", stream or self.stream)
 
 
 def contiguous_strides(shape: Sequence[int]) -> tuple[int, ...]:
