@@ -17,13 +17,13 @@ static inline bl_tensor bl_real(double value) {
 BL_SHARED bl_tensor bl_constant_load(const char *name, bl_dtype dtype, const void *bytes);
 
 // Writes `constant` as one element of `dtype`, converting as a cast of a tensor would.
-void bl_constant_store(const bl_tensor *constant, bl_dtype dtype, void *out_bytes);
+BL_SHARED void bl_constant_store(const bl_tensor *constant, bl_dtype dtype, void *out_bytes);
 
 // `constant` after a cast to `dtype`.
-bl_tensor bl_constant_cast(const bl_tensor *constant, bl_dtype dtype);
+BL_SHARED bl_tensor bl_constant_cast(const bl_tensor *constant, bl_dtype dtype);
 
 // The value, or its real part.
-double bl_constant_value(const bl_tensor *constant);
+BL_SHARED double bl_constant_value(const bl_tensor *constant);
 
 // For an integer constant and an integer or bool `dtype`: -1 if the value lies below the type's
 // range and 1 if above. Otherwise 0.

@@ -34,6 +34,13 @@ static inline T m_divide_floor(T x, T y) {
   return SELECT(y == K(0), x / y, SELECT(nearly == K(0), m_copysign(K(0), x / y), whole));
 }
 
+// Of x + iy. Scaling by the larger part keeps the squares in range.
+static inline T m_magnitude(T x, T y) {
+  const T larger = m_max(m_abs(x), m_abs(y)), ratio = m_min(m_abs(x), m_abs(y)) / larger;
+  const T finite = SELECT(larger == K(0), K(0), larger * m_sqrt(K(1) + ratio * ratio));
+  return SELECT(m_is_inf(x) | m_is_inf(y), K(INFINITY), finite);
+}
+
 static inline T m_leaky(T x, T slope) { return SELECT(x > K(0), x, x * slope); }
 static inline T m_silu(T x) { return x / (K(1) + m_exp(-x)); }
 
@@ -90,6 +97,14 @@ static inline T m_trunc(T x) { return x; }
 
 static inline T m_divide_floor(T x, T y) {
   return m_divide_trunc(x, y) - SELECT(m_rounded_up(m_fmod(x, y), y), K(1), K(0));
+}
+
+// Output number `n`, from 1, of the generator SplitMix64. It means something only in uint64.
+static inline T m_split_mix(T n, T seed) {
+  const T state = seed + n * K(0x9e3779b97f4a7c15);
+  const T once = (state ^ (state >> K(30))) * K(0xbf58476d1ce4e5b9);
+  const T twice = (once ^ (once >> K(27))) * K(0x94d049bb133111eb);
+  return twice ^ (twice >> K(31));
 }
 
 #endif

@@ -62,7 +62,7 @@ BL_SHARED void bl_plan_deinit(bl_plan *plan);
 BL_SHARED int32_t bl_plan_add_buffer(bl_plan *plan, const bl_buffer *buffer);
 
 // A dense tensor with the dims of `shape`, which lives while a launch runs. It starts undefined.
-bl_tensor bl_plan_temporary(bl_plan *plan, bl_dtype dtype, const bl_tensor *shape);
+BL_SHARED bl_tensor bl_plan_temporary(bl_plan *plan, bl_dtype dtype, const bl_tensor *shape);
 
 // Appends `step`, with copies of its operand_count operands.
 void bl_plan_add_step(bl_plan *plan, const bl_step *step, const bl_tensor *const operands[]);

@@ -10,32 +10,34 @@
 #define BL_INPUTS(...) ((const bl_tensor *const[BL_MAX_INPUTS]){__VA_ARGS__})
 
 // The inputs must be real. A complex `out` gets an imaginary part of 0.
-void bl_map(bl_plan *plan, bl_expression expression, bl_dtype dtype, const bl_tensor *out,
-            const bl_tensor *const inputs[]);
+BL_SHARED void bl_map(bl_plan *plan, bl_expression expression, bl_dtype dtype, const bl_tensor *out,
+                      const bl_tensor *const inputs[]);
 
 // Broadcasts and converts any tensor or constant. Equal types keep their bits.
-void bl_copy(bl_plan *plan, const bl_tensor *out, const bl_tensor *source);
+BL_SHARED void bl_copy(bl_plan *plan, const bl_tensor *out, const bl_tensor *source);
 
 // out = condition ? yes : no, after both are converted to `dtype`.
-void bl_where(bl_plan *plan, bl_dtype dtype, const bl_tensor *out, const bl_tensor *condition,
-              const bl_tensor *yes, const bl_tensor *no);
+BL_SHARED void bl_where(bl_plan *plan, bl_dtype dtype, const bl_tensor *out,
+                        const bl_tensor *condition, const bl_tensor *yes, const bl_tensor *no);
 
 // `tensor` itself if it has this type, otherwise a converted copy.
-bl_tensor bl_converted(bl_plan *plan, const bl_tensor *tensor, bl_dtype dtype);
+BL_SHARED bl_tensor bl_converted(bl_plan *plan, const bl_tensor *tensor, bl_dtype dtype);
 
 // `tensor` under other dims: a view if its strides allow one, otherwise a copy.
-bl_tensor bl_reshaped(bl_plan *plan, const bl_tensor *tensor, int rank, const int64_t *dims);
+BL_SHARED bl_tensor bl_reshaped(bl_plan *plan, const bl_tensor *tensor, int rank,
+                                const int64_t *dims);
 
 // Likewise for writing: a view, or else a temporary. bl_finish_output copies that to `out`.
 bl_tensor bl_reshaped_output(bl_plan *plan, const bl_tensor *out, int rank, const int64_t *dims);
 void bl_finish_output(bl_plan *plan, const bl_tensor *out, const bl_tensor *reshaped);
 
 // The constant that combines with any value of `dtype` to give that value.
-bl_tensor bl_identity(bl_combiner combiner, bl_dtype dtype);
+BL_SHARED bl_tensor bl_identity(bl_combiner combiner, bl_dtype dtype);
 
 // `out` has the rank of the first input. Combining no elements gives the combiner's identity.
-void bl_reduce(bl_plan *plan, bl_combiner combiner, bl_axes axes, bl_expression expression,
-               bl_dtype dtype, const bl_tensor *out, const bl_tensor *const inputs[]);
+BL_SHARED void bl_reduce(bl_plan *plan, bl_combiner combiner, bl_axes axes,
+                         bl_expression expression, bl_dtype dtype, const bl_tensor *out,
+                         const bl_tensor *const inputs[]);
 
 // The outputs have the rank of `input`, whose `axis` must not be empty.
 void bl_locate(bl_plan *plan, bl_combiner combiner, int axis, const bl_tensor *values,
@@ -49,14 +51,14 @@ void bl_sort(bl_plan *plan, bl_combiner first, int axis, const bl_tensor *positi
              const bl_tensor *input);
 
 // `axis` of `tensor`, for a gather or scatter.
-bl_indexed_axis bl_indexed(const bl_tensor *tensor, int axis, bl_negative_rule negative);
+BL_SHARED bl_indexed_axis bl_indexed(const bl_tensor *tensor, int axis, bl_negative_rule negative);
 
-void bl_gather(bl_plan *plan, bl_indexed_axis indexed, const bl_tensor *out,
-               const bl_tensor *source, const bl_tensor *index);
+BL_SHARED void bl_gather(bl_plan *plan, bl_indexed_axis indexed, const bl_tensor *out,
+                         const bl_tensor *source, const bl_tensor *index);
 
 // For BL_SUM, the type of `out` must be its own arithmetic type.
-void bl_scatter(bl_plan *plan, bl_combiner combiner, bl_indexed_axis indexed, const bl_tensor *out,
-                const bl_tensor *source, const bl_tensor *index);
+BL_SHARED void bl_scatter(bl_plan *plan, bl_combiner combiner, bl_indexed_axis indexed,
+                          const bl_tensor *out, const bl_tensor *source, const bl_tensor *index);
 
 // Members that do not apply are left zero.
 typedef struct {

@@ -64,50 +64,52 @@ static inline int64_t bl_tensor_count(const bl_tensor *tensor) {
 
 static inline bl_axes bl_all_axes(const bl_tensor *tensor) { return (1U << tensor->rank) - 1; }
 
-bool bl_tensor_same_shape(const bl_tensor *a, const bl_tensor *b);
+BL_SHARED bool bl_tensor_same_shape(const bl_tensor *a, const bl_tensor *b);
 
 // Whether `tensor` broadcasts to the shape of `target`.
-bool bl_tensor_broadcasts_to(const bl_tensor *tensor, const bl_tensor *target);
+BL_SHARED bool bl_tensor_broadcasts_to(const bl_tensor *tensor, const bl_tensor *target);
 
 // Whether the elements lie in row-major order without gaps.
-bool bl_tensor_is_dense(const bl_tensor *tensor);
+BL_SHARED bool bl_tensor_is_dense(const bl_tensor *tensor);
 
 // Gives `tensor` row-major strides for its dims.
-void bl_tensor_make_dense(bl_tensor *tensor);
+BL_SHARED void bl_tensor_make_dense(bl_tensor *tensor);
 
 // A shape on its own, to be given to functions that take one from a tensor.
-bl_tensor bl_shape(int rank, const int64_t *dims);
+BL_SHARED bl_tensor bl_shape(int rank, const int64_t *dims);
 
 // Elements that count 0, 1, 2... along `axis` of `shape`, and are equal along the other axes.
-bl_tensor bl_positions(const bl_tensor *shape, int axis);
+BL_SHARED bl_tensor bl_positions(const bl_tensor *shape, int axis);
 
 // `tensor` stretched to the shape of `target`, with strides of 0.
-bl_tensor bl_broadcast(const bl_tensor *tensor, const bl_tensor *target);
+BL_SHARED bl_tensor bl_broadcast(const bl_tensor *tensor, const bl_tensor *target);
 
 // `count` elements of `axis`, from `start`, `step` apart.
-bl_tensor bl_slice(const bl_tensor *tensor, int axis, int64_t start, int64_t count, int64_t step);
+BL_SHARED bl_tensor bl_slice(const bl_tensor *tensor, int axis, int64_t start, int64_t count,
+                             int64_t step);
 
 // Element `index` of `axis`, without that axis.
 bl_tensor bl_select(const bl_tensor *tensor, int axis, int64_t index);
 
 // Inserts an axis of `count` repeats before `axis`. The rank must be below BL_MAX_RANK.
-bl_tensor bl_insert_axis(const bl_tensor *tensor, int axis, int64_t count);
+BL_SHARED bl_tensor bl_insert_axis(const bl_tensor *tensor, int axis, int64_t count);
 
-bl_tensor bl_swap_axes(const bl_tensor *tensor, int a, int b);
+BL_SHARED bl_tensor bl_swap_axes(const bl_tensor *tensor, int a, int b);
 
 // `tensor` with the given axes cut to one element.
-bl_tensor bl_collapse(const bl_tensor *tensor, bl_axes axes);
+BL_SHARED bl_tensor bl_collapse(const bl_tensor *tensor, bl_axes axes);
 
 // A rank-0 tensor as one of shape [1]; any other as it is.
 bl_tensor bl_at_least_1d(const bl_tensor *tensor);
 
 // The same elements in row-major order under other dims. False if no strides can express that.
-bool bl_reshape(const bl_tensor *tensor, int rank, const int64_t *dims, bl_tensor *out_tensor);
+BL_SHARED bool bl_reshape(const bl_tensor *tensor, int rank, const int64_t *dims,
+                          bl_tensor *out_tensor);
 
 // The real (0) or imaginary (1) part. The imaginary part of a real tensor is the constant 0.
-bl_tensor bl_part(const bl_tensor *tensor, int part);
+BL_SHARED bl_tensor bl_part(const bl_tensor *tensor, int part);
 
 // The same bytes as another type of the same size.
-bl_tensor bl_reinterpret(const bl_tensor *tensor, bl_dtype dtype);
+BL_SHARED bl_tensor bl_reinterpret(const bl_tensor *tensor, bl_dtype dtype);
 
 #endif
