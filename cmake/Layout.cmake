@@ -4,7 +4,7 @@ set(BELAY_TOOLKIT_BUILD ${PROJECT_BINARY_DIR}/${BELAY_TOOLKIT})
 
 # Copies include/ at configure time; the operator headers are generated beside these.
 file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     ${PROJECT_SOURCE_DIR}/include/*.h)
+     ${PROJECT_SOURCE_DIR}/include/*.h ${PROJECT_SOURCE_DIR}/include/*.hpp)
 foreach(header IN LISTS public_headers)
   configure_file(${header} ${BELAY_TOOLKIT_BUILD}/${header} COPYONLY)
 endforeach()

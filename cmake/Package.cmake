@@ -1,4 +1,4 @@
-# The CMake package and the pkg-config file. Include this after the last belay_library().
+# The CMake packages and the pkg-config file. Include this after the last belay_library().
 include(CMakePackageConfigHelpers)
 
 set(package_dir lib/cmake/Belay)
@@ -12,6 +12,15 @@ install(EXPORT BelayTargets NAMESPACE Belay:: DESTINATION ${package_dir})
 install(FILES ${PROJECT_BINARY_DIR}/${package_dir}/BelayConfig.cmake
               ${PROJECT_BINARY_DIR}/${package_dir}/BelayConfigVersion.cmake
         DESTINATION ${package_dir})
+
+# It bears a vendor's name, so it lies in the toolkit. CMake finds that through `belay env`'s PATH.
+set(package_dir ${BELAY_TOOLKIT}/share/ArrayFire/cmake)
+file(STRINGS include/af/version.h arrayfire_version REGEX "define AF_VERSION ")
+string(REGEX MATCH "[0-9.]+" arrayfire_version "${arrayfire_version}")
+configure_file(cmake/ArrayFireConfig.cmake ${package_dir}/ArrayFireConfig.cmake COPYONLY)
+write_basic_package_version_file(${package_dir}/ArrayFireConfigVersion.cmake
+                                 VERSION ${arrayfire_version} COMPATIBILITY SameMajorVersion)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/${package_dir}/ DESTINATION ${package_dir})
 
 configure_file(cmake/belay.pc.in lib/pkgconfig/belay.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/belay.pc DESTINATION lib/pkgconfig)

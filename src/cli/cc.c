@@ -16,7 +16,12 @@
 
 // A program depends only on those that it uses. Each precedes the ones that it needs.
 static const char *const LIBRARY_FLAGS[] = {
-    "-Wl,--push-state,--as-needed", "-lopapi", "-lnnopbase", "-lascendcl", "-Wl,--pop-state",
+    "-Wl,--push-state,--as-needed",
+    "-lopapi",
+    "-lnnopbase",
+    "-lascendcl",
+    "-laf",
+    "-Wl,--pop-state",
 };
 
 // The words are never freed: they last until the exec.

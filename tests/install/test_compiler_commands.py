@@ -71,14 +71,16 @@ def test_flags_are_added_only_where_they_apply(
     compile_words = ["-g", *line.split(), include]
     if job == "link":
         assert words[: len(compile_words)] == compile_words
-        assert {"-lascendcl", "-lnnopbase", "-lopapi", "-rpath"} <= set(words)
+        assert {"-lascendcl", "-lnnopbase", "-lopapi", "-laf", "-rpath"} <= set(words)
     else:
         assert words == (compile_words if job == "compile" else line.split())
 
 
 def test_a_program_that_calls_nothing_depends_on_nothing(run, belay):
     belay("cc", "-xc", "-", stdin="int main(void) { return 0; }")
-    assert "libascendcl" not in run("readelf", "--dynamic", "a.out").stdout
+    dynamic = run("readelf", "--dynamic", "a.out").stdout
+    assert "libascendcl" not in dynamic
+    assert "libaf" not in dynamic
 
 
 def test_the_compilers_failure_passes_through(belay):

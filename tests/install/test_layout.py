@@ -14,6 +14,27 @@ add_executable(app lt_scalar.c)
 target_link_libraries(app PRIVATE Belay::ascendcl Belay::nnopbase Belay::opapi)
 """
 
+ARRAYFIRE_CONSUMER = """
+cmake_minimum_required(VERSION 3.21)
+project(Consumer C)
+find_package(ArrayFire 3.8 REQUIRED COMPONENTS CPU OpenCL CUDA Unified)
+foreach(library af afcpu afcuda afopencl)
+  add_executable(${library} backend.c)
+  target_link_libraries(${library} PRIVATE ArrayFire::${library})
+endforeach()
+"""
+
+# Asking starts no back end, so it works on any machine.
+PRINT_BACKEND = """
+#include <arrayfire.h>
+#include <stdio.h>
+int main(void) {
+  af_backend backend = AF_BACKEND_DEFAULT;
+  return af_get_active_backend(&backend) != AF_SUCCESS || printf("%d", backend) < 0;
+}
+"""
+DEFAULT_BACKENDS = {"af": "1", "afcpu": "1", "afcuda": "2", "afopencl": "4"}
+
 
 def test_no_vendor_name_lies_outside_the_toolkit(install):
     assert [path.name for path in (install.prefix / "bin").iterdir()] == ["belay"]
@@ -22,6 +43,7 @@ def test_no_vendor_name_lies_outside_the_toolkit(install):
         "cmake",
         "pkgconfig",
     }
+    assert [path.name for path in (install.prefix / "lib/cmake").iterdir()] == ["Belay"]
     assert not (install.prefix / "include").exists()
 
 
@@ -34,6 +56,10 @@ def test_no_vendor_name_lies_outside_the_toolkit(install):
         "acllib/include/acl/acl.h",
         "fwkacllib/lib64/libascendcl.so",
         "lib64/libacl_op_compiler.so",
+        "include/arrayfire.h",
+        "include/af/dim4.hpp",
+        "lib64/libafcuda.so.3",
+        "share/ArrayFire/cmake/ArrayFireConfig.cmake",
     ],
 )
 def test_clients_find_what_they_look_for(install, toolkit, path):
@@ -57,6 +83,27 @@ def test_cmake_package(run, install, prefix, example, tmp_path, in_place):
     assert f"toolkit={where}/lib/belay/ascend-toolkit/latest\n" in configured.stdout
     run("cmake", "--build", "build")
     example.check(run("build/app"))
+
+
+def test_cmake_finds_arrayfire_in_belays_environment(run, belay, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(ARRAYFIRE_CONSUMER)
+    (tmp_path / "backend.c").write_text(PRINT_BACKEND)
+    belay("run", "--", "cmake", "-S", ".", "-B", "build")
+    run("cmake", "--build", "build")
+    assert {name: run(f"build/{name}").stdout for name in DEFAULT_BACKENDS} == DEFAULT_BACKENDS
+
+
+@pytest.mark.parametrize(("library", "default"), DEFAULT_BACKENDS.items())
+def test_the_library_chooses_the_back_end_unless_the_user_does(
+    run, belay, tmp_path, library, default
+):
+    (tmp_path / "backend.c").write_text(PRINT_BACKEND)
+    flags = f'-I"$ASCEND_TOOLKIT_HOME/include" -L"$ASCEND_TOOLKIT_HOME/lib64" -l{library}'
+    assert belay("run", "--", "sh", "-c", f"cc backend.c {flags} && ./a.out").stdout == default
+    belay("cc", "backend.c", f"-l{library}")
+    assert run("./a.out").stdout == default
+    assert run("./a.out", env={"BELAY_BACKEND": "cpu"}).stdout == "1"
+    assert run("./a.out", env={"BELAY_BACKEND": "opencl"}).stdout == "4"
 
 
 def test_pkg_config(run, belay, install, example):

@@ -2,10 +2,12 @@
 
 import re
 import sys
+from collections import defaultdict
 
 import pytest
 
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror", "-fsyntax-only"]
+ARRAYFIRE = ["libaf", "libafcpu", "libafcuda", "libafopencl"]
 COMPILERS = {"c": ["gcc", "-std=c11", "-xc"], "c++": ["g++", "-std=c++11", "-xc++"]}
 
 
@@ -16,8 +18,8 @@ def include(install):
 
 @pytest.fixture
 def headers(include):
-    found = sorted(path.relative_to(include) for path in include.rglob("*.h"))
-    assert {"acl/acl.h", "aclnnop/aclnn_lt_scalar.h"} <= set(map(str, found))
+    found = sorted(path.relative_to(include) for path in include.rglob("*.h*"))
+    assert {"acl/acl.h", "aclnnop/aclnn_lt_scalar.h", "af/dim4.hpp"} <= set(map(str, found))
     return found
 
 
@@ -34,16 +36,20 @@ def declared(run, include, all_headers, tmp_path):
     run("gcc", "-I", include, "-fsyntax-only", "-aux-info", "prototypes", all_headers)
     prototype = rf"^/\* {re.escape(str(include))}/.*? \*/ extern [^(]*?(\w+) \("
     names = set(re.findall(prototype, (tmp_path / "prototypes").read_text(), re.MULTILINE))
-    assert {"aclInit", "aclCreateTensor", "aclnnLtScalar"} <= names
+    assert {"aclInit", "aclCreateTensor", "aclnnLtScalar", "af_replace_scalar"} <= names
     return names
 
 
 @pytest.fixture
 def exported(run, install):
-    """Every library's symbols, each with its version if it has one."""
+    """Each library's public symbols, with their versions if they have any."""
     libraries = (install.toolkit / "lib64").glob("*.so")
     listing = run("nm", "--dynamic", "--defined-only", "--portability", "-A", *libraries).stdout
-    return re.findall(r"\.so: (\S+) [^A] ", listing)
+    symbols = defaultdict(list)
+    for library, name in re.findall(r"(\w+)\.so: (\S+) [^A] ", listing):
+        if not re.fullmatch(r"bl_\w+@@BELAY_PRIVATE", name):
+            symbols[library].append(name)
+    return symbols
 
 
 @pytest.mark.parametrize("language", COMPILERS)
@@ -62,9 +68,17 @@ def test_cxx_sees_every_function_with_c_linkage(run, install, include, all_heade
 
 
 def test_exactly_the_declared_functions_are_public(exported, declared):
-    public = [name for name in exported if not re.fullmatch(r"bl_\w+@@BELAY_PRIVATE", name)]
+    public = [name for library in exported.keys() - ARRAYFIRE[1:] for name in exported[library]]
     assert set(public) == declared
     assert len(public) == len(declared), "two libraries define the same function"
+
+
+@pytest.mark.parametrize("library", ARRAYFIRE)
+def test_each_arrayfire_library_stands_alone(run, install, exported, declared, library):
+    assert set(exported[library]) == {name for name in declared if name.startswith("af_")}
+    dynamic = run("readelf", "--dynamic", install.toolkit / f"lib64/{library}.so").stdout
+    assert f"soname: [{library}.so.3]" in dynamic
+    assert "libstdc++" not in dynamic
 
 
 def test_descriptors_resolve_by_dlsym_on_libopapi(run, install):

@@ -1,0 +1,24 @@
+// The part of ArrayFire's interface that Belay has, for C and C++.
+#ifndef ARRAYFIRE_H
+#define ARRAYFIRE_H
+
+#include "af/algorithm.h"
+#include "af/arith.h"
+#include "af/array.h"
+#include "af/backend.h"
+#include "af/blas.h"
+#include "af/complex.h"
+#include "af/constants.h"
+#include "af/data.h"
+#include "af/device.h"
+#include "af/exception.h"
+#include "af/gfor.h"
+#include "af/half.h"
+#include "af/image.h"
+#include "af/index.h"
+#include "af/random.h"
+#include "af/seq.h"
+#include "af/sparse.h"
+#include "af/util.h"
+
+#endif

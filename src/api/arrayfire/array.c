@@ -1,0 +1,217 @@
+#include "api/arrayfire/array.h"
+
+#include <stdlib.h>
+
+#include "base/handle.h"
+#include "device/transfer.h"
+
+// The last kind that a handle has room for.
+#define ARRAY_HANDLE ((bl_handle_kind)15)
+
+af_err bl_af_find(bl_af_call *call, af_array handle, const char *name, bl_af_array **out_array) {
+  *out_array = (bl_af_array *)bl_handle_peek(ARRAY_HANDLE, handle);
+  REQUIRE(AF_ERR_ARG, handle, "%s is null; it must be an array", name);
+  REQUIRE(AF_ERR_INVALID_ARRAY, *out_array, "%s (%p) is not an array, or has been released", name,
+          handle);
+  return AF_SUCCESS;
+}
+
+static void destroy_array(bl_object *object) {
+  bl_af_storage_release(((bl_af_array *)object)->storage);
+  free(object);
+}
+
+// The handle becomes another user of the storage of `value`.
+static af_err publish(bl_af_call *call, const bl_af_array *value, af_array *out) {
+  REQUIRE_POINTER(out);
+  bl_af_array *array = malloc(sizeof *array);
+  REQUIRE(AF_ERR_NO_MEM, array, "no host memory for an array");
+  *array = (bl_af_array){.session = value->session, .storage = value->storage, .view = value->view};
+  bl_object_init(&array->object, destroy_array);
+  if (array->storage) array->storage->users++;
+  const bl_status status = bl_handle_create(ARRAY_HANDLE, &array->object, out);
+  if (status != BL_OK) destroy_array(&array->object);
+  return bl_af_result(call, status);
+}
+
+af_err bl_af_retain(bl_af_call *call, af_array handle, af_array *out) {
+  bl_af_array *array = NULL;
+  TRY(bl_af_find(call, handle, "in", &array));
+  return publish(call, array, out);
+}
+
+af_err bl_af_release(bl_af_call *call, af_array handle) {
+  bl_af_array *array = NULL;
+  TRY(bl_af_find(call, handle, "in", &array));
+  bl_object_release(bl_handle_remove(ARRAY_HANDLE, handle));
+  return AF_SUCCESS;
+}
+
+af_err bl_af_input(bl_af_call *call, af_array handle, const char *name, bl_tensor *out_tensor) {
+  bl_af_array *array = NULL;
+  TRY(bl_af_find(call, handle, name, &array));
+  TRY(bl_af_open_plan(call));
+  const bl_backend own = bl_af_session_backend(array->session);
+  const bl_backend active = bl_af_session_backend(call->session);
+  REQUIRE(AF_ERR_ARR_BKND_MISMATCH, own == active,
+          "%s belongs to the %s back end, but this thread is using %s", name, bl_backend_name(own),
+          bl_backend_name(active));
+  REQUIRE(AF_ERR_INVALID_ARRAY, array->session == call->session,
+          "%s lost its memory when the runtime was finalised", name);
+  *out_tensor = array->view;
+  out_tensor->name = name;
+  if (array->storage) out_tensor->buffer = bl_af_add_buffer(call, array->storage, name, BL_INPUT);
+  return bl_af_result(call, call->plan->status);
+}
+
+static af_err check_new_array(bl_af_call *call, bl_dtype dtype, const bl_tensor *shape) {
+  TRY(bl_af_check_size(call, shape));
+  TRY(bl_af_open_plan(call));
+  const bl_backend_info *info = bl_af_session_info(call->session);
+  REQUIRE(AF_ERR_NO_DBL, info->has_fp64 || (dtype != BL_F64 && dtype != BL_C128),
+          "%s has no double precision, which type %s needs", info->device, bl_af_type_name(dtype));
+  return AF_SUCCESS;
+}
+
+af_err bl_af_uniform(bl_af_call *call, const bl_tensor *value, bl_dtype dtype,
+                     const bl_tensor *shape, bl_tensor *out_tensor) {
+  TRY(check_new_array(call, dtype, shape));
+  const bl_tensor typed = bl_constant_cast(value, dtype);
+  *out_tensor = bl_broadcast(&typed, shape);
+  return AF_SUCCESS;
+}
+
+static size_t bytes_of(const bl_tensor *tensor) {
+  return (size_t)bl_tensor_count(tensor) * bl_dtype_size(tensor->dtype);
+}
+
+static af_err allocate(bl_af_call *call, bl_dtype dtype, const bl_tensor *shape, bool idle,
+                       bl_tensor *out_tensor) {
+  TRY(check_new_array(call, dtype, shape));
+  bl_tensor tensor = bl_shape(AF_MAX_DIMS, shape->dims);
+  tensor.name = "the result";
+  tensor.source = BL_MEMORY;
+  tensor.dtype = dtype;
+  bl_tensor_make_dense(&tensor);
+
+  // An empty result has storage too, so that every output is in memory.
+  bl_af_storage *storage = NULL;
+  TRY_STATUS(bl_af_storage_create(call->session, BL_MAX(bytes_of(&tensor), 1), idle, &storage));
+  tensor.buffer = bl_af_add_buffer(call, storage, tensor.name, BL_OUTPUT);
+  bl_af_storage_release(storage);
+  *out_tensor = tensor;
+  return bl_af_result(call, call->plan->status);
+}
+
+af_err bl_af_output(bl_af_call *call, bl_dtype dtype, const bl_tensor *shape,
+                    bl_tensor *out_tensor) {
+  return allocate(call, dtype, shape, false, out_tensor);
+}
+
+af_err bl_af_duplicate(bl_af_call *call, const bl_tensor *tensor, bl_tensor *out_tensor) {
+  const bl_tensor source = bl_af_operand(tensor);
+  TRY(bl_af_output(call, tensor->dtype, tensor, out_tensor));
+  bl_copy(call->plan, out_tensor, &source);
+  return AF_SUCCESS;
+}
+
+af_err bl_af_reshaped(bl_af_call *call, const bl_tensor *tensor, const bl_tensor *shape,
+                      bl_tensor *out_tensor) {
+  if (bl_reshape(tensor, AF_MAX_DIMS, shape->dims, out_tensor)) return AF_SUCCESS;
+  bl_tensor dense;
+  TRY(bl_af_duplicate(call, tensor, &dense));
+  bl_reshape(&dense, AF_MAX_DIMS, shape->dims, out_tensor);
+  return AF_SUCCESS;
+}
+
+bool bl_af_in_place(bl_af_call *call, const bl_af_array *array, bl_tensor *out_tensor) {
+  if (!array->storage || !bl_tensor_is_dense(&array->view)) return false;
+  int64_t handles = array->storage->users;
+  for (int32_t i = 0; i < call->plan->buffers.count; i++) {
+    handles -= bl_plan_buffers(call->plan)[i].owner == array->storage;
+  }
+  if (handles > 1) return false;
+  *out_tensor = array->view;
+  out_tensor->buffer = bl_af_add_buffer(call, array->storage, out_tensor->name, BL_OUTPUT);
+  return true;
+}
+
+bl_tensor bl_af_operand(const bl_tensor *tensor) {
+  bl_tensor operand = *tensor;
+  if (operand.source == BL_CONSTANT) operand.rank = 0;
+  return operand;
+}
+
+bl_tensor bl_af_stored(bl_af_call *call, const bl_tensor *tensor) {
+  if (tensor->source != BL_CONSTANT) return *tensor;
+  const bl_tensor value = bl_af_operand(tensor);
+  bl_tensor stored = bl_plan_temporary(call->plan, tensor->dtype, tensor);
+  stored.name = tensor->name;
+  bl_copy(call->plan, &stored, &value);
+  return stored;
+}
+
+bl_tensor bl_af_numbers(const bl_tensor *tensor) {
+  bl_tensor numbers = *tensor;
+  if (numbers.dtype == BL_BOOL) numbers.dtype = BL_I8;
+  return numbers;
+}
+
+static bl_af_storage *storage_of(const bl_af_call *call, const bl_tensor *tensor) {
+  if (tensor->source != BL_MEMORY || call->plan->status != BL_OK) return NULL;
+  return (bl_af_storage *)bl_plan_buffers(call->plan)[tensor->buffer].owner;
+}
+
+af_err bl_af_update(bl_af_call *call, const bl_tensor *tensor, bl_af_array *array) {
+  bl_af_storage *storage = storage_of(call, tensor);
+  if (storage) storage->users++;
+  const af_err error = bl_af_launch(call);
+  bl_af_storage_release(error == AF_SUCCESS ? array->storage : storage);
+  TRY(error);
+  array->storage = storage;
+  array->view = *tensor;
+  return AF_SUCCESS;
+}
+
+af_err bl_af_give(bl_af_call *call, const bl_tensor *tensor, af_array *out) {
+  bl_af_array held = {.session = call->session};
+  TRY(bl_af_update(call, tensor, &held));
+  const af_err error = publish(call, &held, out);
+  bl_af_storage_release(held.storage);
+  return error;
+}
+
+static af_err transfer(bl_af_call *call, void *target, const void *source, size_t size,
+                       bl_device_claim claim) {
+  const bl_byte_copy copy = {target, source, size, size, size, 1};
+  return bl_af_result(call, bl_transfer_copy(&copy, claim, NULL));
+}
+
+af_err bl_af_download(bl_af_call *call, const bl_tensor *tensor, void *data) {
+  bl_tensor dense = *tensor;
+  if (tensor->source != BL_MEMORY || !bl_tensor_is_dense(tensor)) {
+    TRY(bl_af_duplicate(call, tensor, &dense));
+  }
+  bl_af_array held = {0};
+  TRY(bl_af_update(call, &dense, &held));
+  af_err error = bl_af_result(call, bl_af_session_wait(call->session));
+  if (error == AF_SUCCESS && held.storage) {
+    const char *first = held.storage->address + dense.offset * bl_dtype_size(dense.dtype);
+    error = transfer(call, data, first, bytes_of(&dense), (bl_device_claim){.source = true});
+  }
+  bl_af_storage_release(held.storage);
+  return error;
+}
+
+af_err bl_af_upload(bl_af_call *call, const void *data, bool from_device, bl_dtype dtype,
+                    const bl_tensor *shape, af_array *out) {
+  bl_tensor result;
+  TRY(allocate(call, dtype, shape, true, &result));
+  // The CPU's device memory is the host's.
+  const bl_device_claim claim = {
+      .target = true,
+      .source = from_device && bl_af_session_backend(call->session) != BL_BACKEND_CPU};
+  const bl_buffer *buffer = &bl_plan_buffers(call->plan)[result.buffer];
+  TRY(transfer(call, buffer->address, data, bytes_of(&result), claim));
+  return bl_af_give(call, &result, out);
+}

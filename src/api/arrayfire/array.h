@@ -1,0 +1,72 @@
+// The arrays behind handles, and the way between them and the tensors of a call.
+//
+// Handles share storage freely. An array is changed in place only while no other handle views its
+// storage; otherwise it moves to storage of its own first.
+#ifndef BELAY_API_ARRAYFIRE_ARRAY_H
+#define BELAY_API_ARRAYFIRE_ARRAY_H
+
+#include "api/arrayfire/dims.h"
+
+typedef struct {
+  bl_object object;
+  bl_af_session *session;
+  bl_af_storage *storage;  // NULL for a constant
+  bl_tensor view;
+} bl_af_array;
+
+// Finds an array of any back end, to describe it. A refusal calls it `name`, which is static.
+af_err bl_af_find(bl_af_call *call, af_array handle, const char *name, bl_af_array **out_array);
+
+// These two make and end a handle, for an array of any back end.
+af_err bl_af_retain(bl_af_call *call, af_array handle, af_array *out);
+af_err bl_af_release(bl_af_call *call, af_array handle);
+
+// These three open the call's plan.
+
+// The tensor of an array of the thread's back end, for reading.
+af_err bl_af_input(bl_af_call *call, af_array handle, const char *name, bl_tensor *out_tensor);
+
+// A dense tensor in new storage, for the plan to write.
+af_err bl_af_output(bl_af_call *call, bl_dtype dtype, const bl_tensor *shape,
+                    bl_tensor *out_tensor);
+
+// `value`, a constant, converted to `dtype` and repeated over `shape`.
+af_err bl_af_uniform(bl_af_call *call, const bl_tensor *value, bl_dtype dtype,
+                     const bl_tensor *shape, bl_tensor *out_tensor);
+
+// Like bl_af_output, but `tensor`, an input, supplies the elements.
+af_err bl_af_duplicate(bl_af_call *call, const bl_tensor *tensor, bl_tensor *out_tensor);
+
+// `tensor` under the dims of `shape`: a view if its strides allow one, otherwise an output.
+af_err bl_af_reshaped(bl_af_call *call, const bl_tensor *tensor, const bl_tensor *shape,
+                      bl_tensor *out_tensor);
+
+// For an input's array: whether the plan may overwrite it. If so, gives the dense tensor to write.
+bool bl_af_in_place(bl_af_call *call, const bl_af_array *array, bl_tensor *out_tensor);
+
+// `tensor` as the input of a map: a constant loses its dims.
+bl_tensor bl_af_operand(const bl_tensor *tensor);
+
+// `tensor` as the input of any primitive: a constant is written out to a temporary.
+bl_tensor bl_af_stored(bl_af_call *call, const bl_tensor *tensor);
+
+// A b8 element may be any char, whereas the engine's bool must be 0 or 1 unless it is only moved.
+// This views a b8 tensor as the numbers that it holds, and leaves any other alone.
+bl_tensor bl_af_numbers(const bl_tensor *tensor);
+
+// The rest launch the plan. `tensor` is a view of an input, an output or a constant.
+
+// Makes a new handle for `tensor`.
+af_err bl_af_give(bl_af_call *call, const bl_tensor *tensor, af_array *out);
+
+// Makes `tensor` the new value of `array`.
+af_err bl_af_update(bl_af_call *call, const bl_tensor *tensor, bl_af_array *array);
+
+// Waits, and copies the elements to host memory in column-major order.
+af_err bl_af_download(bl_af_call *call, const bl_tensor *tensor, void *data);
+
+// Makes a new handle for a copy of `data`, which is dense. It waits for no queued work.
+af_err bl_af_upload(bl_af_call *call, const void *data, bool from_device, bl_dtype dtype,
+                    const bl_tensor *shape, af_array *out);
+
+#endif
