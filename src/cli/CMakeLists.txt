@@ -1,8 +1,10 @@
+add_subdirectory(explain)
+
 # The target `belay` is the library.
 belay_program(belay_cli NAME belay DESTINATION bin
   SOURCES cc.c compiler_job.c env.c info.c main.c process.c run.c toolkit.c)
 target_compile_definitions(belay_cli PRIVATE BELAY_TOOLKIT="${BELAY_TOOLKIT}")
-target_link_libraries(belay_cli PRIVATE opapi belay)
+target_link_libraries(belay_cli PRIVATE belay_explain opapi belay)
 
 belay_program(npu_smi NAME npu-smi DESTINATION ${BELAY_TOOLKIT}/bin SOURCES npu_smi.c process.c)
 target_link_libraries(npu_smi PRIVATE belay)

@@ -13,6 +13,7 @@ typedef struct {
 extern const bl_command bl_command_cc;
 extern const bl_command bl_command_cxx;
 extern const bl_command bl_command_env;
+extern const bl_command bl_command_explain;
 extern const bl_command bl_command_info;
 extern const bl_command bl_command_run;
 

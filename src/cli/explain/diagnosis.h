@@ -1,0 +1,21 @@
+// What the logs amount to: one finding for each distinct failure, the first cause first.
+#ifndef BELAY_CLI_EXPLAIN_DIAGNOSIS_H
+#define BELAY_CLI_EXPLAIN_DIAGNOSIS_H
+
+#include "cli/explain/collector.h"
+
+typedef struct {
+  const bl_incident *first;
+  const bl_incident *incident;  // the fullest account among the first minute's
+  int count;
+  int64_t last_time;
+  const bl_incident *consequence;  // the first collective time-out that it led to, or NULL
+  int consequence_count;
+  char *fetch;  // which log would say more, or NULL
+} bl_diagnosis;
+
+// Returns an array of *out_count that points into the collector, to which nothing more is added.
+bl_diagnosis *bl_diagnose(bl_collector *collector, int *out_count);
+void bl_diagnoses_free(bl_diagnosis *diagnoses, int count);
+
+#endif

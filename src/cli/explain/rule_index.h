@@ -1,0 +1,32 @@
+// Finds the places in a text where a rule matches, at a few cycles a byte.
+#ifndef BELAY_CLI_EXPLAIN_RULE_INDEX_H
+#define BELAY_CLI_EXPLAIN_RULE_INDEX_H
+
+#include "cli/explain/pattern.h"
+#include "cli/explain/rules.h"
+
+typedef struct bl_rule_index bl_rule_index;
+
+// How far before the cursor a match may start. One more byte than this must be readable there.
+enum { BL_LOOKBEHIND = 64 };
+
+typedef struct {
+  const char *next;
+  uint64_t key;  // of the bytes before `next`; 0 at the start of a text
+} bl_cursor;
+
+typedef struct {
+  const bl_rule *rule;
+  const char *start;
+  bl_match match;
+} bl_hit;
+
+bl_rule_index *bl_rule_index_create(void);
+void bl_rule_index_destroy(bl_rule_index *index);
+
+// Advances the cursor past the key of the next match and returns true, or else advances it to
+// `stop`. The match itself may run on past `stop`.
+bool bl_rule_index_next(const bl_rule_index *index, bl_cursor *cursor, const char *stop,
+                        bl_hit *out_hit);
+
+#endif

@@ -1,0 +1,10 @@
+set(harness fuzz.c ${PROJECT_SOURCE_DIR}/src/cli/process.c)
+belay_test(explain_mutations SOURCES ${harness} mutate.c LIBRARIES belay_explain)
+target_compile_definitions(explain_mutations PRIVATE SAMPLE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/logs")
+
+if(BELAY_SANITIZE MATCHES "fuzzer-no-link")
+  add_executable(explain_libfuzzer ${harness})
+  target_include_directories(explain_libfuzzer PRIVATE ${PROJECT_SOURCE_DIR}/src ..)
+  target_link_libraries(explain_libfuzzer PRIVATE belay_explain)
+  target_link_options(explain_libfuzzer PRIVATE -fsanitize=fuzzer)
+endif()
