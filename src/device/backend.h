@@ -21,6 +21,12 @@ typedef struct {
   size_t width, height;
 } bl_byte_copy;
 
+static inline bool bl_byte_copy_overlaps(const bl_byte_copy *copy) {
+  const uintptr_t target = (uintptr_t)copy->target, source = (uintptr_t)copy->source;
+  return target < source + (copy->height - 1) * copy->source_pitch + copy->width &&
+         source < target + (copy->height - 1) * copy->target_pitch + copy->width;
+}
+
 // Which sides of a copy are device memory.
 typedef struct {
   bool target, source;

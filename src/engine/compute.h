@@ -6,6 +6,8 @@
 #include "device/backend.h"
 #include "engine/step.h"
 
+struct bl_plan;
+
 // A step with the addresses of one launch.
 typedef struct {
   bl_lane *lane;  // NULL if the back end has none
@@ -20,6 +22,10 @@ typedef struct {
 
   // Whether a fusion that the back end has suits these operands.
   bool (*fuses)(const bl_step *step, const bl_tensor *const operands[]);
+
+  // Optional. Sees each step as a plan is built. Returns true if it has dealt with the step, by
+  // adding others in its place or by failing the plan.
+  bool (*lower)(struct bl_plan *plan, const bl_step *step, const bl_tensor *const operands[]);
 
   // Memory for a launch's temporaries, aligned to BL_CACHE_LINE. NULL if there is too little.
   // Work that was issued before the release may go on using it.

@@ -33,7 +33,7 @@ typedef struct {
   int32_t capacity;
 } bl_plan_list;
 
-typedef struct {
+typedef struct bl_plan {
   bl_object object;
   const char *name;
   const bl_compute *compute;

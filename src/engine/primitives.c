@@ -1,5 +1,11 @@
 #include "engine/primitives.h"
 
+static void add_step(bl_plan *plan, const bl_step *step, const bl_tensor *const operands[]) {
+  const bl_compute *compute = plan->compute;
+  if (!compute->lower || !compute->lower(plan, step, operands))
+    bl_plan_add_step(plan, step, operands);
+}
+
 static void add_with_expression(bl_plan *plan, bl_step step, const bl_tensor *out,
                                 const bl_tensor *const inputs[]) {
   const bl_tensor *operands[BL_MAX_OPERANDS] = {out};
@@ -7,7 +13,7 @@ static void add_with_expression(bl_plan *plan, bl_step step, const bl_tensor *ou
   for (int i = 0; i < count; i++) operands[1 + i] = inputs[i];
   step.output_count = 1;
   step.operand_count = (int8_t)(1 + count);
-  bl_plan_add_step(plan, &step, operands);
+  add_step(plan, &step, operands);
 }
 
 void bl_map(bl_plan *plan, bl_expression expression, bl_dtype dtype, const bl_tensor *out,
@@ -131,7 +137,7 @@ void bl_locate(bl_plan *plan, bl_combiner combiner, int axis, const bl_tensor *v
                         .dtype = input->dtype,
                         .output_count = 2,
                         .operand_count = 3};
-  bl_plan_add_step(plan, &step, BL_INPUTS(values, positions, input));
+  add_step(plan, &step, BL_INPUTS(values, positions, input));
 }
 
 void bl_scan(bl_plan *plan, int axis, bl_dtype dtype, const bl_tensor *out,
@@ -163,7 +169,7 @@ static void add_indexing(bl_plan *plan, bl_step step, const bl_tensor *out, cons
   for (int part = 0; part <= complex; part++) {
     const bl_tensor to = bl_part(out, part), from = bl_part(source, part);
     step.dtype = to.dtype;
-    bl_plan_add_step(plan, &step, BL_INPUTS(&to, &from, index));
+    add_step(plan, &step, BL_INPUTS(&to, &from, index));
   }
 }
 
@@ -204,13 +210,13 @@ void bl_matmul(bl_plan *plan, const bl_tensor *out, const bl_factors *factors) {
       .matmul = {factors->group, windowed ? factors->depth_axes : 1,
                  windowed ? factors->column_axes : 1},
   };
-  bl_plan_add_step(plan, &step,
-                   BL_INPUTS(out, factors->a, &b, factors->scale ? factors->scale : &zero, addend));
+  add_step(plan, &step,
+           BL_INPUTS(out, factors->a, &b, factors->scale ? factors->scale : &zero, addend));
 }
 
 bool bl_fuse(bl_plan *plan, const bl_step *step, const bl_tensor *const operands[]) {
   if (bl_tensor_count(operands[0]) == 0) return true;
   if (!plan->compute->run[step->primitive] || !plan->compute->fuses(step, operands)) return false;
-  bl_plan_add_step(plan, step, operands);
+  add_step(plan, step, operands);
   return true;
 }

@@ -100,17 +100,11 @@ static void copy_piece(const void *context, int64_t index, void *scratch) {
   copy_part(copy, first, BL_MIN(copy->width * copy->height - first, PIECE_BYTES));
 }
 
-static bool overlaps_itself(const bl_byte_copy *copy) {
-  const uintptr_t target = (uintptr_t)copy->target, source = (uintptr_t)copy->source;
-  return target < source + (copy->height - 1) * copy->source_pitch + copy->width &&
-         source < target + (copy->height - 1) * copy->target_pitch + copy->width;
-}
-
 static bl_status copy_rows(bl_lane *lane, const bl_byte_copy *copy, bl_on_device sides) {
   (void)lane;
   (void)sides;
   const size_t size = copy->width * copy->height;
-  if (size >= PARALLEL_BYTES && bl_pool_threads() > 1 && !overlaps_itself(copy)) {
+  if (size >= PARALLEL_BYTES && bl_pool_threads() > 1 && !bl_byte_copy_overlaps(copy)) {
     return bl_pool_run(piece_count(size), copy_piece, copy);
   }
   copy_part(copy, 0, size);

@@ -1,0 +1,21 @@
+# The kernels are compiled at run time, so the library carries their text and what they include.
+set(root ${PROJECT_SOURCE_DIR}/src)
+file(GLOB texts CONFIGURE_DEPENDS RELATIVE ${root} kernels/*.h)
+list(APPEND texts base/half.h engine/conversion.h engine/expressions.def engine/functions.h)
+list(JOIN texts "," joined_texts)
+list(TRANSFORM texts PREPEND ${root}/)
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_kernels.inc)
+add_custom_command(OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -DROOT=${root} -DFILES=${joined_texts} -DOUTPUT=${embedded}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+  DEPENDS ${texts} embed.cmake
+  VERBATIM)
+
+add_library(gpu_backend OBJECT
+  ${embedded} cache.c call.c fold.c gpu.c index.c kernel.c lane.c library.c lines.c map.c matmul.c
+  matmul_lowering.c sort.c source.c transfer.c
+  cuda/api.c cuda/cublas.c cuda/driver.c cuda/memory.c cuda/nvrtc.c
+  opencl/api.c opencl/device.c opencl/driver.c opencl/memory.c opencl/program.c)
+target_include_directories(gpu_backend PRIVATE ${root} ${CMAKE_CURRENT_BINARY_DIR})
+target_sources(belay PRIVATE $<TARGET_OBJECTS:gpu_backend>)
+target_link_libraries(belay PRIVATE ${CMAKE_DL_LIBS})

@@ -1,0 +1,20 @@
+// What driver.c takes from the other files of this folder. Functions are as in bl_gpu_driver.
+#ifndef BELAY_BACKEND_GPU_CUDA_PARTS_H
+#define BELAY_BACKEND_GPU_CUDA_PARTS_H
+
+#include "backend/gpu/driver.h"
+
+extern const bl_memory_backend bl_cuda_memory;
+
+// Loads NVRTC, to compile for a compute capability such as 90, and describes it in `device`.
+bl_status bl_nvrtc_probe(int capability, bl_gpu_device *device);
+bl_status bl_nvrtc_compile(const char *source, bl_gpu_binary *out_binary);
+
+// Loads cuBLAS, which is slow, when it is first needed.
+bl_status bl_cublas_multiply(void *stream, const bl_gpu_product *product);
+
+// The toolkit's libraries, newest first, on the loader's path or where its installer puts them.
+#define BL_CUDA_TOOLKIT_FILES(name) \
+  { name ".so.13", name ".so.12", name ".so", "/usr/local/cuda/lib64/" name ".so", NULL }
+
+#endif

@@ -1,0 +1,112 @@
+#include "backend/gpu/gpu.h"
+
+#include "backend/gpu/lane.h"
+#include "backend/gpu/library.h"
+#include "backend/gpu/steps.h"
+#include "backend/gpu/transfer.h"
+
+// A compiler for a CPU takes ten times as long, and its kernels gain less.
+enum { LARGE_ON_A_GPU = 1 << 18, LARGE_ON_A_CPU = 1 << 22 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+// Three entries of the vtables have no lane that would say which GPU is meant.
+#define DEFINE_GPU(name)                                                                      \
+  static bl_gpu name;                                                                         \
+  static bl_status name##_open_lane(bl_lane **out_lane) {                                     \
+    return bl_gpu_open_lane(&name, out_lane);                                                 \
+  }                                                                                           \
+  static bl_status name##_copy(bl_lane *lane, const bl_byte_copy *copy, bl_on_device sides) { \
+    return bl_gpu_copy(&name, lane, copy, sides);                                             \
+  }                                                                                           \
+  static bl_status name##_fill(bl_lane *lane, void *target, bool on_device, uint8_t value,    \
+                               size_t size) {                                                 \
+    return bl_gpu_fill(&name, lane, target, on_device, value, size);                          \
+  }                                                                                           \
+  static bl_gpu name = {.memory = {.copy = name##_copy, .fill = name##_fill},                 \
+                        .lanes = {.open = name##_open_lane},                                  \
+                        .driver = &bl_##name##_driver,                                        \
+                        .own_lane_lock = PTHREAD_MUTEX_INITIALIZER,                           \
+                        .compile_lock = PTHREAD_MUTEX_INITIALIZER};
+DEFINE_GPU(opencl)
+DEFINE_GPU(cuda)
+
+static bl_gpu *gpu_for(bl_backend backend) { return backend == BL_BACKEND_CUDA ? &cuda : &opencl; }
+
+static bool uses_fp64(const bl_step *step, const bl_tensor *const operands[]) {
+  bool found = step->dtype == BL_F64;
+  for (int i = 0; i < step->operand_count; i++) {
+    found |= operands[i]->source == BL_MEMORY && operands[i]->dtype == BL_F64;
+  }
+  return found;
+}
+
+static bool lower(bl_plan *plan, const bl_step *step, const bl_tensor *const operands[]) {
+  const bl_gpu *gpu = (const bl_gpu *)plan->compute;
+  if (!gpu->device.has_fp64 && uses_fp64(step, operands)) {
+    plan->status = BL_FAIL(BL_UNSUPPORTED, "this needs float64, and the device (%s) has no fp64",
+                           gpu->device.name);
+    return true;
+  }
+  if (step->primitive == BL_SCATTER) return bl_gpu_lower_scatter(plan, step, operands);
+  return step->primitive == BL_MATMUL && bl_gpu_lower_matmul(gpu, plan, step, operands);
+}
+
+static void assemble(bl_gpu *gpu) {
+  bl_memory_backend memory = *gpu->driver->memory;
+  memory.copy = gpu->memory.copy;
+  memory.fill = gpu->memory.fill;
+  memory.lanes = &gpu->lanes;
+  gpu->memory = memory;
+  bl_gpu_fill_lane_backend(gpu);
+  gpu->compute = (bl_compute){
+      .run =
+          {
+              [BL_MAP] = bl_gpu_map,
+              [BL_REDUCE] = bl_gpu_reduce,
+              [BL_LOCATE] = bl_gpu_locate,
+              [BL_SCAN] = bl_gpu_scan,
+              [BL_GATHER] = bl_gpu_gather,
+              [BL_SCATTER] = bl_gpu_scatter,
+              [BL_SORT] = bl_gpu_sort,
+              [BL_MATMUL] = bl_gpu_matmul,
+              [BL_SOFTMAX] = bl_gpu_lines,
+              [BL_NORMALISE] = bl_gpu_lines,
+          },
+      .fuses = bl_gpu_fuses_lines,
+      .lower = lower,
+      .acquire_scratch = bl_gpu_acquire_scratch,
+      .release_scratch = bl_gpu_release_scratch,
+      .memory = &gpu->memory,
+  };
+}
+
+// Under the lock, which a child must not wait for.
+static bl_status prepare(bl_gpu *gpu, bool starts) {
+  if (bl_libraries_are_forked()) return bl_libraries_refuse_fork();
+  pthread_mutex_lock(&lock);
+  bl_status status = gpu->is_probed ? BL_OK : gpu->driver->probe(&gpu->device);
+  gpu->is_probed = status == BL_OK;
+  if (status == BL_OK && starts && !gpu->own_lane) {
+    assemble(gpu);
+    status = gpu->driver->start();
+    if (status == BL_OK) status = bl_gpu_open_lane(gpu, &gpu->own_lane);
+  }
+  pthread_mutex_unlock(&lock);
+  return status;
+}
+
+bl_status bl_gpu_probe(bl_backend backend, const bl_gpu_device **out_device) {
+  *out_device = &gpu_for(backend)->device;
+  return prepare(gpu_for(backend), false) == BL_OK ? BL_OK : BL_UNSUPPORTED;
+}
+
+bl_status bl_gpu_open(bl_backend backend, const bl_settings *settings,
+                      const bl_compute **out_compute) {
+  bl_gpu *gpu = gpu_for(backend);
+  BL_TRY(prepare(gpu, true));
+  const int usual = gpu->device.is_cpu ? LARGE_ON_A_CPU : LARGE_ON_A_GPU;
+  gpu->large_count = settings->specialise ? settings->specialise : usual;
+  *out_compute = &gpu->compute;
+  return BL_OK;
+}

@@ -1,0 +1,30 @@
+// Writes the source of a kernel, from the files of kernels/ that are built into the library.
+#ifndef BELAY_BACKEND_GPU_SOURCE_H
+#define BELAY_BACKEND_GPU_SOURCE_H
+
+#include "backend/gpu/kernels/arguments.h"
+#include "engine/dtype.h"
+
+// Each has a file of that name.
+#define BL_GPU_PROGRAMS(X)                                                                      \
+  X(map)                                                                                        \
+  X(turning_map) X(reduce) X(locate) X(scan) X(softmax) X(normalise) X(check_indices) X(gather) \
+      X(scatter) X(sort_tiles) X(merge_tiles) X(matmul)
+
+typedef enum {
+#define BL_GPU_PROGRAM_ENUMERATOR(name) BL_PROGRAM_##name,
+  BL_GPU_PROGRAMS(BL_GPU_PROGRAM_ENUMERATOR)
+} bl_gpu_program;
+
+// All that tells one kernel from another. It has no padding, so it can be hashed and compared.
+typedef struct {
+  uint16_t program;
+  uint16_t type;  // T: an arithmetic bl_dtype
+  uint32_t is_specialised;
+  gpu_form form;  // zero in a general kernel
+} bl_gpu_recipe;
+
+// One text for either compiler, which the caller frees. NULL if there is no host memory.
+char *bl_gpu_write_source(const bl_gpu_recipe *recipe, bool has_fp64);
+
+#endif
