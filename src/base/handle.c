@@ -21,6 +21,7 @@ static slot *_Atomic pages[SLOT_LIMIT / PAGE_SLOTS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int32_t slots_used;
 static int32_t first_free = NO_SLOT;
+static const bl_handle_observer *_Atomic current_observer;
 
 static const char *const KIND_NAMES[] = {
     [BL_HANDLE_CONTEXT] = "context",
@@ -46,7 +47,18 @@ __attribute__((constructor(101))) static void guard_fork(void) {
   pthread_atfork(lock_table, unlock_table, unlock_table);
 }
 
-static int32_t index_of(const void *handle) { return (int32_t)((uintptr_t)handle % SLOT_LIMIT); }
+int32_t bl_handle_slot(const void *handle) { return (int32_t)((uintptr_t)handle % SLOT_LIMIT); }
+
+bl_handle_kind bl_handle_kind_of(const void *handle) { return (uintptr_t)handle >> KIND_SHIFT; }
+
+const char *bl_handle_kind_name(bl_handle_kind kind) { return KIND_NAMES[kind]; }
+
+void bl_handles_observe(const bl_handle_observer *observer) { current_observer = observer; }
+
+void bl_handle_hand_over(const void *handle) {
+  const bl_handle_observer *observer = current_observer;
+  if (observer) observer->handed_over(handle);
+}
 
 static slot *slot_at(int32_t index) {
   slot *page = atomic_load_explicit(&pages[index / PAGE_SLOTS], memory_order_acquire);
@@ -55,7 +67,7 @@ static slot *slot_at(int32_t index) {
 
 static slot *find_live(bl_handle_kind kind, const void *handle) {
   if ((uintptr_t)handle >> KIND_SHIFT != kind) return NULL;
-  slot *found = slot_at(index_of(handle));
+  slot *found = slot_at(bl_handle_slot(handle));
   const bool live =
       found && atomic_load_explicit(&found->handle, memory_order_acquire) == (uintptr_t)handle;
   return live ? found : NULL;
@@ -110,6 +122,9 @@ bl_object *bl_handle_acquire(bl_handle_kind kind, const void *handle) {
 }
 
 bl_object *bl_handle_remove(bl_handle_kind kind, const void *handle) {
+  // Before the slot can be taken again.
+  const bl_handle_observer *observer = current_observer;
+  if (observer && find_live(kind, handle)) observer->removed(handle);
   bl_object *object = NULL;
   lock_table();
   slot *found = find_live(kind, handle);
@@ -118,19 +133,19 @@ bl_object *bl_handle_remove(bl_handle_kind kind, const void *handle) {
     atomic_store_explicit(&found->handle, 0, memory_order_relaxed);
     atomic_store_explicit(&found->object, NULL, memory_order_relaxed);
     found->next_free = first_free;
-    first_free = index_of(handle);
+    first_free = bl_handle_slot(handle);
   }
   unlock_table();
   return object;
 }
 
-bl_status bl_handle_refuse(bl_handle_kind kind, const void *handle, const char *name) {
+static bl_status explain(bl_handle_kind kind, const void *handle, const char *name) {
   const char *wanted = KIND_NAMES[kind];
   if (!handle) return BL_FAIL(BL_NULL_ARGUMENT, "%s is null; pass a live %s handle", name, wanted);
 
   const uintptr_t claimed = (uintptr_t)handle >> KIND_SHIFT;
   const bool plausible =
-      claimed > 0 && claimed < (uintptr_t)BL_COUNT(KIND_NAMES) && slot_at(index_of(handle));
+      claimed > 0 && claimed < (uintptr_t)BL_COUNT(KIND_NAMES) && slot_at(bl_handle_slot(handle));
   if (!plausible) {
     return BL_FAIL(BL_BAD_HANDLE, "%s (%p) is not a handle; pass a live %s handle", name, handle,
                    wanted);
@@ -141,4 +156,11 @@ bl_status bl_handle_refuse(bl_handle_kind kind, const void *handle, const char *
   }
   return BL_FAIL(BL_BAD_HANDLE, "%s (%p) has been destroyed; pass a live %s handle", name, handle,
                  wanted);
+}
+
+bl_status bl_handle_refuse(bl_handle_kind kind, const void *handle, const char *name) {
+  const bl_status status = explain(kind, handle, name);
+  const bl_handle_observer *observer = current_observer;
+  if (observer && handle) observer->refused(kind, handle);
+  return status;
 }

@@ -4,6 +4,8 @@
 #ifndef BELAY_BASE_HANDLE_H
 #define BELAY_BASE_HANDLE_H
 
+#include <stdint.h>
+
 #include "base/object.h"
 #include "base/status.h"
 
@@ -39,5 +41,24 @@ BL_SHARED bl_object *bl_handle_remove(bl_handle_kind kind, const void *handle);
 
 // Explains a failed look-up of the argument `name`: BL_NULL_ARGUMENT or BL_BAD_HANDLE.
 BL_SHARED bl_status bl_handle_refuse(bl_handle_kind kind, const void *handle, const char *name);
+
+// Says that the program has been given the handle, and is to destroy it.
+BL_SHARED void bl_handle_hand_over(const void *handle);
+
+// The observer of handles. Its functions are called without the table's lock, though perhaps with
+// the caller's own. A refusal has left its message.
+typedef struct {
+  void (*handed_over)(const void *handle);
+  void (*removed)(const void *handle);
+  void (*refused)(bl_handle_kind wanted, const void *handle);
+} bl_handle_observer;
+
+void bl_handles_observe(const bl_handle_observer *observer);
+
+// These only take a handle apart. No two live handles have the same slot, and slots are dense.
+bl_handle_kind bl_handle_kind_of(const void *handle);
+int32_t bl_handle_slot(const void *handle);
+
+const char *bl_handle_kind_name(bl_handle_kind kind);
 
 #endif

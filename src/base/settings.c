@@ -73,13 +73,12 @@ bl_status bl_setting_refuse(const char *variable, const char *value, const char 
   return BL_BAD_SETTING;
 }
 
-static const char *value_of(const char *variable) {
+const char *bl_setting_value(const char *variable) {
   const char *value = getenv(variable);
   return value && *value ? value : NULL;
 }
 
-// Reads digits and moves `*text` past them; negative if there are none. Overflow gives LONG_MAX.
-static long take_number(const char **text) {
+long bl_take_number(const char **text) {
   if (!isdigit((unsigned char)**text)) return -1;
   char *end = NULL;
   const long number = strtol(*text, &end, 10);
@@ -87,11 +86,27 @@ static long take_number(const char **text) {
   return number;
 }
 
+void bl_setting_ignore(const char *variable, const char *value, const char *allowed) {
+  (void)fprintf(stderr, "belay: warning: %s is '%.100s', which is ignored; it must be %s\n",
+                variable, value, allowed);
+}
+
+int bl_vendor_setting(const char *variable, int least, int most, int fallback) {
+  const char *value = bl_setting_value(variable), *rest = value;
+  if (!value) return fallback;
+  const long number = bl_take_number(&rest);
+  if (number >= least && number <= most && !*rest) return (int)number;
+  char allowed[ALLOWED_SIZE];
+  (void)snprintf(allowed, sizeof allowed, "from %d to %d", least, most);
+  bl_setting_ignore(variable, value, allowed);
+  return fallback;
+}
+
 static bl_status read_count(const char *variable, int most, int *count) {
-  const char *value = value_of(variable);
+  const char *value = bl_setting_value(variable);
   if (!value) return BL_OK;
   const char *rest = value;
-  const long number = take_number(&rest);
+  const long number = bl_take_number(&rest);
   if (number < 1 || number > most || *rest) {
     char allowed[ALLOWED_SIZE];
     (void)snprintf(allowed, sizeof allowed, "a whole number from 1 to %d", most);
@@ -104,7 +119,7 @@ static bl_status read_count(const char *variable, int most, int *count) {
 // Returns 0 unless `text` is a positive size that an address space could hold.
 static size_t parse_size(const char *text) {
   static const char UNITS[] = "KMGT";
-  double size = (double)take_number(&text);
+  double size = (double)bl_take_number(&text);
   if (*text == '.') {
     double place = 1;
     for (text++; isdigit((unsigned char)*text); text++) size += (*text - '0') * (place /= 10);
@@ -119,7 +134,7 @@ static size_t parse_size(const char *text) {
 }
 
 static bl_status read_device_memory(size_t *size) {
-  const char *value = value_of("BELAY_DEVICE_MEMORY");
+  const char *value = bl_setting_value("BELAY_DEVICE_MEMORY");
   if (!value) return BL_OK;
   *size = parse_size(value);
   if (*size > 0) return BL_OK;
@@ -128,7 +143,7 @@ static bl_status read_device_memory(size_t *size) {
 }
 
 static bl_status read_backend(bl_settings *settings) {
-  const char *value = value_of("BELAY_BACKEND");
+  const char *value = bl_setting_value("BELAY_BACKEND");
   settings->backend_is_set = value != NULL;
   if (!value) return BL_OK;
   for (bl_backend backend = BL_BACKEND_CPU; (int)backend < BL_BACKEND_COUNT; backend++) {
@@ -139,7 +154,7 @@ static bl_status read_backend(bl_settings *settings) {
 }
 
 static bl_status read_isa(bl_isa *out_isa) {
-  const char *value = value_of("BELAY_ISA");
+  const char *value = bl_setting_value("BELAY_ISA");
   char allowed[ALLOWED_SIZE] = "an instruction set that this CPU has:";
   bool found = false;
   for (bl_isa isa = BL_ISA_BASELINE; (int)isa < BL_ISA_COUNT; isa++) {
@@ -158,7 +173,7 @@ static bl_status read_isa(bl_isa *out_isa) {
 static bool parse_visible(const char *text, bl_settings *settings) {
   for (uint64_t seen = 0;; text++) {
     text += strspn(text, " ");
-    const long device = take_number(&text);
+    const long device = bl_take_number(&text);
     if (device < 0 || device >= settings->devices || (seen >> device & 1)) return false;
     seen |= 1ULL << device;
     settings->visible[settings->visible_count++] = (int)device;
@@ -184,7 +199,7 @@ static bl_status read_visible(bl_settings *settings) {
 
 bl_status bl_settings_read(bl_settings *out) {
   bl_settings settings = {.devices = 1, .backend = BL_BACKEND_CPU};
-  const char *soc = value_of("BELAY_SOC");
+  const char *soc = bl_setting_value("BELAY_SOC");
   (void)snprintf(settings.soc, sizeof settings.soc, "%s", soc ? soc : DEFAULT_SOC);
   BL_TRY(read_count("BELAY_DEVICES", BL_MAX_DEVICES, &settings.devices));
   BL_TRY(read_device_memory(&settings.device_memory));

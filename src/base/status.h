@@ -3,6 +3,8 @@
 #ifndef BELAY_BASE_STATUS_H
 #define BELAY_BASE_STATUS_H
 
+#include <stdint.h>
+
 #include "base/macros.h"
 
 typedef enum {
@@ -26,7 +28,24 @@ typedef enum {
 
 enum { BL_MESSAGE_SIZE = 1024 };
 
-// Replaces the thread's message. An argument may be the old message.
+typedef enum {
+  BL_CAUSE_OTHER,  // for a device fault, a bad address
+  BL_CAUSE_INDEX,
+  BL_CAUSE_SCALAR_INPUT,
+  BL_CAUSE_INJECTED,
+} bl_cause;
+
+// What logs, checks and error codes need to know of a failure, beyond its status.
+typedef struct {
+  bl_cause cause;
+  int code;                       // unless it is 0, what AscendCL and aclnn return
+  int64_t index, lowest, length;  // a bad index, which had to lie in [lowest, length)
+} bl_error_detail;
+
+// The detail that goes with the thread's message. Fill it in after setting that.
+BL_SHARED bl_error_detail *bl_error_details(void);
+
+// Replaces the thread's message, and clears its detail. An argument may be the old message.
 BL_SHARED void bl_error_set(const char *format, ...) BL_PRINTF(1) __attribute__((cold));
 
 // Puts "`context`: " in front of the thread's message.

@@ -1,9 +1,14 @@
-// Starts one of Belay's own threads.
+// Starts Belay's own threads, and names any thread.
 #ifndef BELAY_BASE_THREAD_H
 #define BELAY_BASE_THREAD_H
 
 #include <pthread.h>
 #include <signal.h>
+
+#include "base/macros.h"
+
+// The system's id of the calling thread, without a system call.
+BL_SHARED int bl_thread_id(void);
 
 // As pthread_create, but with every signal blocked: the program's signals belong on its own
 // threads.

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/process.h"
@@ -10,7 +11,7 @@
 
 typedef struct {
   const char *name;
-  const char *value_name;
+  const char *value_name;  // NULL for a switch, which sets its variable to 1
   const char *variable;
   const char *help;
 } option;
@@ -22,6 +23,12 @@ static const option OPTIONS[] = {
     {"--backend", "NAME", "BELAY_BACKEND", "what does the computing: cpu, opencl or cuda"},
     {"--threads", "N", "BELAY_THREADS", "how many threads an operator may use"},
     {"--isa", "NAME", "BELAY_ISA", "baseline, avx2, avx512 or neon"},
+    {"--check", NULL, "BELAY_CHECK", "find the program's mistakes, and name their lines"},
+    {"--suppress", "FILE", "BELAY_SUPPRESS", "leave out the findings that the file lists"},
+    {"--report", "FILE", "BELAY_REPORT", "check, and write the findings as JSON too"},
+    {"--trace", "FILE", "BELAY_TRACE", "write a timeline that opens in Perfetto"},
+    {"--inject", "RULES", "BELAY_INJECT", "make calls fail, as in alloc:3,aclnnAdd:2=507015"},
+    {"--log-layout", "NAME", "BELAY_LOG_LAYOUT", "the log folders of a card (ep) or a board (rc)"},
 };
 
 static void print_help(void) {
@@ -34,13 +41,14 @@ static void print_help(void) {
   for (int i = 0; i < BL_COUNT(OPTIONS); i++) {
     const option *each = &OPTIONS[i];
     const int padding = 20 - (int)strlen(each->name);
-    printf("  %s %-*s %-20s %s\n", each->name, padding, each->value_name, each->variable,
-           each->help);
+    printf("  %s %-*s %-20s %s\n", each->name, padding, each->value_name ? each->value_name : "",
+           each->variable, each->help);
   }
   puts(
       "\n"
       "If the program does not start, the status is 2 for a bad option or setting, 126 if it\n"
-      "cannot be executed and 127 if it is not found.");
+      "cannot be executed and 127 if it is not found. Under --check, an error turns a status of 0\n"
+      "into 66.");
 }
 
 static int find_option(const char *word, size_t length) {
@@ -48,6 +56,20 @@ static int find_option(const char *word, size_t length) {
     if (strlen(OPTIONS[i].name) == length && strncmp(OPTIONS[i].name, word, length) == 0) return i;
   }
   bl_cli_misuse("belay run", "unknown option '%.*s'", (int)length, word);
+}
+
+// A program's children may work in other folders. Rules add up, where other options override.
+static void set_variable(const option *chosen, const char *value, bool repeated) {
+  char *whole = NULL;
+  if (strcmp(chosen->value_name, "FILE") == 0 && value[0] != '/') {
+    char *folder = getcwd(NULL, 0);
+    if (folder) whole = bl_cli_format("%s/%s", folder, value);
+    free(folder);
+  } else if (strcmp(chosen->value_name, "RULES") == 0 && repeated) {
+    whole = bl_cli_format("%s,%s", getenv(chosen->variable), value);
+  }
+  bl_cli_setenv(chosen->variable, whole ? whole : value);
+  free(whole);
 }
 
 // Sets each option's variable and marks the option in `given`. Returns the program and its
@@ -60,12 +82,17 @@ static char **apply_options(char **arguments, bool *given) {
 
     const size_t length = strcspn(word, "=");
     const int index = find_option(word, length);
+    if (!OPTIONS[index].value_name) {
+      if (word[length]) bl_cli_misuse("belay run", "%s takes no value", OPTIONS[index].name);
+      bl_cli_setenv(OPTIONS[index].variable, "1");
+      continue;
+    }
     const char *value = word[length] ? word + length + 1 : *arguments++;
     // An empty variable would count as unset, and so select the default without a word.
     if (!value || !*value || strncmp(value, "--", 2) == 0) {
       bl_cli_misuse("belay run", "%s needs a value", OPTIONS[index].name);
     }
-    bl_cli_setenv(OPTIONS[index].variable, value);
+    set_variable(&OPTIONS[index], value, given[index]);
     given[index] = true;
   }
   return arguments;

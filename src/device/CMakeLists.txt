@@ -1,4 +1,5 @@
 target_sources(belay PRIVATE
-  allocation.c callback.c context.c device.c event.c graph.c lock.c memory.c queue.c range_map.c
-  region.c resource.c runner.c settle.c soc.c stream.c teardown.c transfer.c virtual_memory.c
+  allocation.c callback.c context.c device.c event.c fault.c fault_log.c footprint.c graph.c
+  injection.c lock.c log.c log_settings.c memory.c observer.c queue.c range_map.c region.c
+  resource.c runner.c settle.c soc.c stream.c teardown.c timing.c transfer.c virtual_memory.c
   wait.c)

@@ -4,8 +4,10 @@
 #include <stdlib.h>
 
 #include "device/device.h"
+#include "device/injection.h"
 #include "device/lock.h"
 #include "device/memory.h"
+#include "device/observer.h"
 #include "device/queue.h"
 #include "device/region.h"
 
@@ -13,6 +15,8 @@ typedef struct {
   bl_region region;
   void (*deallocate)(void *address, size_t size);  // a pin may outlast the choice of back end
 } allocation;
+
+static const bl_pinned_supplier *_Atomic pinned_supplier;
 
 static void destroy_allocation(bl_object *object) {
   allocation *self = (allocation *)object;
@@ -25,33 +29,50 @@ static size_t rounded(size_t size) {
   return size > PTRDIFF_MAX ? size : BL_ROUND_UP(size, BL_ALLOCATION_UNIT);
 }
 
-static void *allocate(bl_region_kind kind, int device, size_t requested, size_t size) {
+void bl_allocate_pinned_from(const bl_pinned_supplier *supplier) { pinned_supplier = supplier; }
+
+// Fills in the region's address, or returns false.
+static bool supply(allocation *self) {
   const bl_memory_backend *backend = bl_devices_backend();
-  allocation *self = size <= PTRDIFF_MAX ? malloc(sizeof *self) : NULL;
-  const bool pinned = kind == BL_REGION_PINNED;
-  void *(*const supply)(size_t) = pinned ? backend->allocate_pinned : backend->allocate;
-  void *address = self ? supply(size) : NULL;
-  // Queued work may be all that still holds memory which the program has freed.
-  if (self && !address && bl_queues_wait(BL_EVERY_DEVICE, BL_FOREVER) == BL_OK) {
-    address = supply(size);
+  const bool pinned = self->region.kind == BL_REGION_PINNED;
+  const bl_pinned_supplier *supplier = pinned ? pinned_supplier : NULL;
+  const size_t size = self->region.range.size;
+  void *address = supplier ? supplier->allocate(size, &self->region.bypass) : NULL;
+  if (address) {
+    self->deallocate = supplier->deallocate;
+  } else {
+    address = pinned ? backend->allocate_pinned(size) : backend->allocate(size);
+    self->deallocate = pinned ? backend->deallocate_pinned : backend->deallocate;
   }
-  if (!address) {
+  self->region.range.start = (uintptr_t)address;
+  return address != NULL;
+}
+
+// Queued work and observers may be all that still holds memory which the program has freed.
+static bool supply_after_reclaiming(allocation *self) {
+  BL_EMIT(memory_short);
+  return bl_queues_wait(BL_EVERY_DEVICE, BL_FOREVER) == BL_OK && supply(self);
+}
+
+static void *allocate(bl_region_kind kind, int device, size_t requested, size_t size) {
+  allocation *self = size <= PTRDIFF_MAX ? malloc(sizeof *self) : NULL;
+  if (!self) return NULL;
+  self->region =
+      (bl_region){.range.size = size, .kind = kind, .device = device, .requested = requested};
+  if (!supply(self) && !supply_after_reclaiming(self)) {
     free(self);
     return NULL;
   }
-  *self = (allocation){
-      .region = {.range = {.start = (uintptr_t)address, .size = size},
-                 .kind = kind,
-                 .device = device,
-                 .requested = requested},
-      .deallocate = pinned ? backend->deallocate_pinned : backend->deallocate,
-  };
+  void *address = bl_region_address(&self->region);
   bl_object_init(&self->region.object, destroy_allocation);
+  BL_EMIT(allocated, &self->region, true);
   bl_lock(&bl_memory_lock);
   bl_range_map_insert(&bl_regions, &self->region.range);
   bl_unlock(&bl_memory_lock);
   return address;
 }
+
+void bl_memory_hand_over(const void *address) { BL_EMIT(handed_over, address); }
 
 bl_status bl_allocate_device(int device, size_t size, size_t padding, void **out_address) {
   BL_TRY(bl_device_charge(device, rounded(size)));
@@ -62,6 +83,7 @@ bl_status bl_allocate_device(int device, size_t size, size_t padding, void **out
 }
 
 bl_status bl_allocate_pinned(size_t size, void **out_address) {
+  BL_TRY(bl_inject(BL_INJECT_PINNED_ALLOCATION, NULL));
   *out_address = allocate(BL_REGION_PINNED, BL_HOST, size, size);
   if (*out_address) return BL_OK;
   return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "the host cannot supply %zu bytes", size);
@@ -73,6 +95,7 @@ static bl_status free_region(bl_region_kind kind, void *address, const char *nam
   if (region) bl_range_map_remove(&bl_regions, &region->range);
   bl_unlock(&bl_memory_lock);
   if (!region) return BL_INVALID_ARGUMENT;
+  BL_EMIT(freed, region);
   if (kind == BL_REGION_DEVICE) bl_device_refund(region->device, rounded(region->requested));
   bl_object_release(&region->object);
   return BL_OK;

@@ -19,6 +19,18 @@ BL_SHARED bl_status bl_allocate_pinned(size_t size, void **out_address);
 BL_SHARED bl_status bl_free_device(void *address, const char *name);
 BL_SHARED bl_status bl_free_pinned(void *address, const char *name);
 
+// Says that the program has been given the allocation or mapping, and is to release it.
+BL_SHARED void bl_memory_hand_over(const void *address);
+
+// Host memory that a check can protect from the program, as it has a second address for copies.
+typedef struct {
+  void *(*allocate)(size_t size, ptrdiff_t *out_bypass);  // NULL leaves it to the back end
+  void (*deallocate)(void *address, size_t size);
+} bl_pinned_supplier;
+
+// Applies to the pinned memory that is allocated from now on.
+void bl_allocate_pinned_from(const bl_pinned_supplier *supplier);
+
 // Pinned memory stays: the program may still read results from it.
 void bl_free_all_device_memory(void);
 

@@ -93,7 +93,7 @@ bl_status bl_context_reset_primary(int device, bool force) {
   }
   bl_unlock(&bl_objects_lock);
   if (!ended) return BL_OK;
-  const bl_status status = bl_queues_wait(device, BL_FOREVER);
+  const bl_status status = bl_queues_join(device, BL_FOREVER);
   close_context(ended);
   return status;
 }

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/settings.h"
+#include "device/injection.h"
 
 static struct {
   int count;
@@ -39,6 +40,7 @@ bl_status bl_device_check(long device, const char *name) {
 }
 
 bl_status bl_device_charge(int device, size_t size) {
+  BL_TRY(bl_inject(BL_INJECT_ALLOCATION, NULL));
   size_t used = atomic_load(&devices.used[device]);
   while (size <= devices.capacity - used) {
     if (atomic_compare_exchange_weak(&devices.used[device], &used, used + size)) return BL_OK;

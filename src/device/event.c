@@ -5,6 +5,7 @@
 #include "base/spin.h"
 #include "device/graph.h"
 #include "device/lock.h"
+#include "device/observer.h"
 #include "device/resource.h"
 #include "device/stream_state.h"
 #include "device/wait.h"
@@ -86,6 +87,7 @@ static bl_status enqueue(bl_stream *stream, bl_status (*run)(bl_task *), recordi
   if (!queued) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for an event's task");
   *queued =
       (recording_task){{.name = "event", .run = run, .destroy = destroy_recording_task}, target};
+  if (run == run_hold) queued->task.awaited = &target->mark;
   bl_object_retain(&target->object);
   return bl_stream_enqueue(stream, &queued->task);
 }
@@ -166,7 +168,8 @@ static bl_status block_stream(recording *latest, bl_stream *stream) {
   if (latest->graph) return bl_capture_join(stream, latest->graph);
   atomic_store(&latest->awaited, true);
   const bool in_order = latest->mark.queue == stream->queue && !bl_stream_is_capturing(stream);
-  if (in_order || bl_mark_reached(latest->mark)) return BL_OK;
+  // What the observers hear must not depend on timing.
+  if (in_order || (bl_mark_reached(latest->mark) && !bl_observed())) return BL_OK;
   if (latest->fence && !bl_stream_is_capturing(stream)) return enqueue(stream, run_hold, latest);
   bl_task *wait = bl_wait_task_create(latest->mark);
   return wait ? bl_stream_enqueue(stream, wait) : BL_OUT_OF_HOST_MEMORY;
@@ -184,7 +187,7 @@ bl_status bl_event_synchronize(const void *handle, int64_t timeout_ms) {
   recording *latest = NULL;
   BL_TRY(acquire_observable(handle, "event", &latest));
   if (!latest) return BL_OK;
-  bl_status status = bl_mark_wait(latest->mark, bl_deadline_after(timeout_ms));
+  bl_status status = bl_mark_join(latest->mark, bl_deadline_after(timeout_ms));
   if (status == BL_OK) status = bl_mark_fault(latest->mark);
   release_recording(latest);
   return status;

@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
+#include "base/thread.h"
 #include "device/lock.h"
+#include "device/observer.h"
 #include "device/resource.h"
 #include "device/stream_state.h"
 #include "device/wait.h"
@@ -120,6 +122,7 @@ bool bl_capture_add(bl_stream *stream, bl_task *task) {
     task->link = NULL;
     *graph->last_link = task;
     graph->last_link = &task->link;
+    task->thread = bl_thread_id();
     graph->count++;
     graph->needs_host |= task->kind != BL_TASK_DEVICE;
   }
@@ -201,17 +204,21 @@ static replay *create_replay(bl_graph *graph, bl_queue *queue) {
   replay *self = malloc(sizeof *self + graph->count * sizeof(step));
   if (!self) return NULL;
   bl_object_retain(&graph->resource.object);
-  // A recording could not stop at a fault.
-  *self = (replay){.graph = graph,
-                   .stream = bl_queue_id(queue),
-                   .may_record = !graph->needs_host && !bl_queue_stops_on_failure(queue)};
+  // A recording could not stop at a fault, nor show observers its tasks one by one.
+  const bl_site *site = bl_site_here();
+  *self = (replay){
+      .graph = graph,
+      .stream = bl_queue_id(queue),
+      .may_record = !graph->needs_host && !bl_observed() && !bl_queue_stops_on_failure(queue)};
   bl_task *task = graph->first;
   for (step *next = self->steps; task; task = task->link, next++) {
     *next = (step){.task = {.link = task->link ? &next[1].task : NULL,
                             .name = task->name,
                             .run = run_step,
                             .destroy = task->link ? keep_step : destroy_last_step,
+                            .awaited = task->awaited,
                             .kind = task->kind,
+                            .site = site,
                             .captured = task},
                    .owner = self};
   }
@@ -222,7 +229,7 @@ static replay *create_replay(bl_graph *graph, bl_queue *queue) {
 static bl_status append_replay(bl_graph *graph, bl_queue *queue, bl_task *first) {
   const bl_mark previous = graph->last_replay;
   bl_task *wait = NULL;
-  if (previous.queue != queue && !bl_mark_reached(previous)) {
+  if (previous.queue && previous.queue != queue && (bl_observed() || !bl_mark_reached(previous))) {
     wait = bl_wait_task_create(previous);
     if (!wait) return BL_OUT_OF_HOST_MEMORY;
     wait->link = first;

@@ -13,6 +13,8 @@ extern pthread_mutex_t bl_queues_lock;   // every queue; held across a fork by r
 extern pthread_mutex_t bl_memory_lock;   // the memory registry
 
 // Constructor priorities. A fork runs the later constructors' handlers first.
+#define BL_FORK_ORDER_LOGS 103
+#define BL_FORK_ORDER_OBSERVERS 104
 #define BL_FORK_ORDER_MEMORY 110
 #define BL_FORK_ORDER_QUEUES 111
 #define BL_FORK_ORDER_OBJECTS 112

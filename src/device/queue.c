@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/thread.h"
 #include "device/device.h"
 #include "device/lock.h"
+#include "device/observer.h"
 #include "device/queue_state.h"
 
 bl_queue *bl_open_queues;
@@ -90,6 +92,8 @@ void bl_queue_close(bl_queue *queue) {
   pthread_cond_signal(&queue->wake);
   bl_unlock(&bl_queues_lock);
   if (has_worker) pthread_join(queue->worker, NULL);
+  BL_EMIT(host_reached, bl_queue_point(queue, queue->submitted));
+  bl_object_release((bl_object *)queue->clock.fence);
   if (queue->lane) queue->lane->backend->close(queue->lane);
   bl_queue_release(queue);
 }
@@ -133,6 +137,8 @@ static bl_status append(bl_queue *queue, bl_task *first) {
     needs_worker |= task->kind != BL_TASK_DEVICE;
     queue->last_link = &task->link;
     queue->submitted++;
+    task->thread = bl_thread_id();
+    BL_EMIT(submitted, task, bl_queue_point(queue, queue->submitted));
   }
   return needs_worker ? bl_runner_hurry(queue, queue->submitted) : BL_OK;
 }
@@ -175,10 +181,17 @@ bl_mark bl_queue_end(bl_queue *queue) {
   return end;
 }
 
-void bl_queue_record_fault(bl_queue *queue, bl_status status, uint64_t ticket) {
+void bl_queue_record_fault(bl_queue *queue, bl_status status, const bl_task *task,
+                           uint64_t ticket) {
+  bl_error_detail *detail = bl_error_details();
+  if (status == BL_DEVICE_FAULT && detail->code == 0) detail->code = BL_VECTOR_CORE_EXCEPTION;
+  bl_fault_raise(&(bl_fault){task, bl_queue_point(queue, ticket), task ? task->thread : 0, status,
+                             bl_error_message(), *detail});
+  if (task) bl_error_prefix(task->name);
   if (queue->fault == BL_OK || ticket < queue->fault_ticket) {
     queue->fault = status;
     queue->fault_ticket = ticket;
+    queue->fault_detail = *detail;
     (void)snprintf(queue->fault_text, sizeof queue->fault_text, "%s", bl_error_message());
     bl_queue_update_discarding(queue);
   }
@@ -187,7 +200,10 @@ void bl_queue_record_fault(bl_queue *queue, bl_status status, uint64_t ticket) {
 
 // Needs the lock.
 static bl_status peek_fault(const bl_queue *queue) {
-  return queue->fault == BL_OK ? BL_OK : BL_FAIL(queue->fault, "%s", queue->fault_text);
+  if (queue->fault == BL_OK) return BL_OK;
+  bl_error_set("%s", queue->fault_text);
+  *bl_error_details() = queue->fault_detail;
+  return queue->fault;
 }
 
 // Needs the lock.
@@ -195,6 +211,11 @@ static bl_status take_fault(bl_queue *queue) {
   const bl_status fault = peek_fault(queue);
   if (!queue->stop_on_failure) queue->fault = BL_OK;
   return fault;
+}
+
+static bl_status once_handled(bl_status status) {
+  if (status != BL_OK && status != BL_TIMEOUT) bl_faults_await_handler();
+  return status;
 }
 
 bl_status bl_queue_check_not_stopped(bl_queue *queue) {
@@ -206,10 +227,14 @@ bl_status bl_queue_check_not_stopped(bl_queue *queue) {
 
 bl_status bl_queue_synchronize(bl_queue *queue, int64_t deadline) {
   bl_lock(&bl_queues_lock);
-  bl_status status = wait_until(queue, queue->submitted, deadline);
-  if (status == BL_OK) status = take_fault(queue);
+  const uint64_t end = queue->submitted;
+  bl_status status = wait_until(queue, end, deadline);
+  if (status == BL_OK) {
+    BL_EMIT(host_reached, bl_queue_point(queue, end));
+    status = take_fault(queue);
+  }
   bl_unlock(&bl_queues_lock);
-  return status;
+  return once_handled(status);
 }
 
 static bool serves(const bl_queue *queue, int device) {
@@ -217,11 +242,12 @@ static bool serves(const bl_queue *queue, int device) {
 }
 
 // The list may change during a wait, so each search starts again and skips the ids already seen.
+// To observers a queue is unfinished until the program has waited for it.
 static bl_mark next_unfinished(int device, int after_id) {
   bl_mark end = {0};
   bl_lock(&bl_queues_lock);
   for (bl_queue *queue = bl_open_queues; queue && !end.queue; queue = queue->next) {
-    const bool unfinished = bl_queue_completed(queue) < queue->submitted;
+    const bool unfinished = bl_queue_completed(queue) < queue->submitted || bl_observed();
     if (unfinished && queue->id > after_id && serves(queue, device)) {
       end = bl_mark_copy((bl_mark){queue, queue->submitted});
     }
@@ -230,26 +256,34 @@ static bl_mark next_unfinished(int device, int after_id) {
   return end;
 }
 
-bl_status bl_queues_wait(int device, int64_t deadline) {
+static bl_status wait_for_each(int device, int64_t deadline, bl_status (*wait)(bl_mark, int64_t)) {
   for (int id = 0;;) {
     const bl_mark end = next_unfinished(device, id);
     if (!end.queue) return BL_OK;
     id = end.queue->id;
-    const bl_status status = bl_mark_wait(end, deadline);
+    const bl_status status = wait(end, deadline);
     bl_mark_release(end);
     BL_TRY(status);
   }
 }
 
+bl_status bl_queues_wait(int device, int64_t deadline) {
+  return wait_for_each(device, deadline, bl_mark_wait);
+}
+
+bl_status bl_queues_join(int device, int64_t deadline) {
+  return wait_for_each(device, deadline, bl_mark_join);
+}
+
 bl_status bl_queues_synchronize(int device, int64_t deadline) {
-  BL_TRY(bl_queues_wait(device, deadline));
+  BL_TRY(bl_queues_join(device, deadline));
   bl_status status = BL_OK;
   bl_lock(&bl_queues_lock);
   for (bl_queue *queue = bl_open_queues; queue && status == BL_OK; queue = queue->next) {
     if (serves(queue, device)) status = take_fault(queue);
   }
   bl_unlock(&bl_queues_lock);
-  return status;
+  return once_handled(status);
 }
 
 bl_mark bl_mark_copy(bl_mark mark) {
@@ -259,12 +293,14 @@ bl_mark bl_mark_copy(bl_mark mark) {
 
 void bl_mark_release(bl_mark mark) { bl_queue_release(mark.queue); }
 
+bl_point bl_mark_point(bl_mark mark) { return bl_queue_point(mark.queue, mark.ticket); }
+
 bool bl_mark_reached(bl_mark mark) {
   return !mark.queue || bl_queue_completed(mark.queue) >= mark.ticket;
 }
 
 bool bl_mark_poll(bl_mark mark) {
-  if (bl_mark_reached(mark)) return true;
+  if (bl_mark_reached(mark)) return bl_mark_join(mark, BL_FOREVER) == BL_OK;
   bl_lock(&bl_queues_lock);
   if (!bl_mark_reached(mark)) (void)bl_runner_hurry(mark.queue, mark.ticket);
   bl_unlock(&bl_queues_lock);
@@ -279,10 +315,16 @@ bl_status bl_mark_wait(bl_mark mark, int64_t deadline) {
   return status;
 }
 
+bl_status bl_mark_join(bl_mark mark, int64_t deadline) {
+  BL_TRY(bl_mark_wait(mark, deadline));
+  if (mark.queue) BL_EMIT(host_reached, bl_mark_point(mark));
+  return BL_OK;
+}
+
 bl_status bl_mark_fault(bl_mark mark) {
   if (!mark.queue) return BL_OK;
   bl_lock(&bl_queues_lock);
   const bl_status status = mark.queue->fault_ticket <= mark.ticket ? peek_fault(mark.queue) : BL_OK;
   bl_unlock(&bl_queues_lock);
-  return status;
+  return once_handled(status);
 }

@@ -20,7 +20,7 @@ typedef struct bl_queue bl_queue;
 
 // A point in a queue: it is reached when `ticket` tasks have finished or been discarded.
 // It holds a reference to the queue. A zeroed mark has been reached.
-typedef struct {
+typedef struct bl_mark {
   bl_queue *queue;
   uint64_t ticket;
 } bl_mark;
@@ -62,8 +62,10 @@ bl_mark bl_queue_end(bl_queue *queue);
 // Waits for the tasks so far, then reports the first fault once. See bl_mark_wait.
 bl_status bl_queue_synchronize(bl_queue *queue, int64_t deadline);
 
-// These wait for every queue of a device; only the second reports a fault.
+// These wait for every queue of a device. The first is for Belay's own ends, and the others for the
+// program's (see bl_mark_join). Only the last reports a fault.
 bl_status bl_queues_wait(int device, int64_t deadline);
+bl_status bl_queues_join(int device, int64_t deadline);
 bl_status bl_queues_synchronize(int device, int64_t deadline);
 
 // The queue that cannot go on until the calling thread returns from a callback, or NULL. Waiting
@@ -74,13 +76,20 @@ void bl_queue_hold_up(const bl_queue *queue);
 bl_mark bl_mark_copy(bl_mark mark);
 void bl_mark_release(bl_mark mark);
 
-// Whether the mark has been reached. Polling also sets the worker going if it has not.
+// Needs a queue.
+bl_point bl_mark_point(bl_mark mark);
+
+// Whether the mark has been reached. Polling also sets the worker going if it has not, and is for
+// the program's questions: the observers hear what it has learnt.
 bool bl_mark_reached(bl_mark mark);
 bool bl_mark_poll(bl_mark mark);
 
 // Fails with BL_TIMEOUT, or with BL_WRONG_STATE if the caller holds the queue up. Only a caller
 // with no deadline runs tasks, since any of them may be long.
 bl_status bl_mark_wait(bl_mark mark, int64_t deadline);
+
+// A wait that the program may rely on, and that the observers therefore hear of.
+bl_status bl_mark_join(bl_mark mark, int64_t deadline);
 
 // Returns the unreported fault of a task before the mark, and leaves it unreported.
 bl_status bl_mark_fault(bl_mark mark);

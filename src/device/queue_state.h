@@ -8,6 +8,7 @@
 
 #include "base/object.h"
 #include "device/queue.h"
+#include "device/timing.h"
 
 typedef enum {
   BL_WORKER_NONE,
@@ -29,6 +30,7 @@ struct bl_queue {
   bl_lane *lane;                        // constant until the queue is closed; may be NULL
   bl_task *issued, **last_issued_link;  // tasks that the lane may not have finished
   bool settling;                        // a thread is completing some of them
+  bl_lane_clock clock;
 
   // The running thread uses these three without the lock.
   _Atomic uint64_t completed;
@@ -44,6 +46,7 @@ struct bl_queue {
   bool stop_on_failure, abandoned;
   bl_status fault;
   uint64_t fault_ticket;
+  bl_error_detail fault_detail;
   char fault_text[BL_MESSAGE_SIZE];
 };
 
@@ -66,8 +69,14 @@ static inline void bl_queue_wake_waiters(bl_queue *queue) {
   pthread_cond_broadcast(&queue->progress);
 }
 
-// Takes over the thread's message. Of the faults not yet reported, the earliest is kept.
-void bl_queue_record_fault(bl_queue *queue, bl_status status, uint64_t ticket);
+// Needs no lock.
+static inline bl_point bl_queue_point(const bl_queue *queue, uint64_t ticket) {
+  return (bl_point){queue->device, queue->id, ticket};
+}
+
+// Takes over the thread's message, and raises the fault. Of those not yet reported, the earliest is
+// kept. `task` may be NULL.
+void bl_queue_record_fault(bl_queue *queue, bl_status status, const bl_task *task, uint64_t ticket);
 
 // Runs or settles tasks on the calling thread, towards `ticket`, and drops the lock meanwhile.
 // Returns false if there is nothing that it may do.

@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "device/lock.h"
+#include "device/observer.h"
 
 bl_range_map bl_regions;
 bl_range_map bl_reservations;
@@ -25,15 +26,15 @@ bl_region *bl_region_starting_at(bl_region_kind kind, const void *address, const
   if (!region) {
     bl_error_set("%s (%p) is not a live %s; it has been released already, or never was one", name,
                  address, bl_region_kind_name(kind));
-    return NULL;
-  }
-  if (region->kind != kind || bl_region_address(region) != address) {
+  } else if (region->kind != kind || bl_region_address(region) != address) {
     bl_error_set("%s (%p) is at offset %zu of a %s of %zu bytes; it must be the start of a %s",
                  name, address, (uintptr_t)address - region->range.start,
                  bl_region_kind_name(region->kind), region->requested, bl_region_kind_name(kind));
-    return NULL;
+  } else {
+    return region;
   }
-  return region;
+  BL_EMIT(free_refused, kind, address);
+  return NULL;
 }
 
 void *bl_region_any(bl_region_kind kind) {

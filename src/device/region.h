@@ -24,6 +24,7 @@ typedef struct {
   bl_region_kind kind;
   int device;        // BL_HOST for pinned memory and reservations
   size_t requested;  // bytes that the program asked for
+  ptrdiff_t bypass;  // added to an address of pinned memory, gives one that is never protected
 } bl_region;
 
 extern bl_range_map bl_regions;       // allocations and mappings
@@ -40,8 +41,8 @@ static inline void *bl_region_address(const bl_region *region) {
 
 const char *bl_region_kind_name(bl_region_kind kind);
 
-// Returns the region of this kind that starts at `address`. Otherwise returns NULL and leaves a
-// message that calls the argument `name`. Needs the lock.
+// Returns the region of this kind that starts at `address`, to be released. Otherwise returns NULL
+// and leaves a message that calls the argument `name`. Needs the lock.
 bl_region *bl_region_starting_at(bl_region_kind kind, const void *address, const char *name);
 
 // The address of some region of this kind, or NULL. Takes the lock.

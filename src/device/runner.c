@@ -4,6 +4,7 @@
 #include "base/spin.h"
 #include "base/thread.h"
 #include "device/lock.h"
+#include "device/observer.h"
 #include "device/queue_state.h"
 
 // Signalling the worker at each launch would cost more than a small operator. Instead it looks
@@ -32,14 +33,21 @@ static bool can_start_batch(const bl_queue *queue, uint64_t ticket) {
   return can_start(queue) && queue->first->kind == BL_TASK_DEVICE && queue->started < ticket;
 }
 
+static bl_status run_observed(bl_queue *queue, bl_task *task, bl_point point) {
+  if (task->kind == BL_TASK_HOST) BL_EMIT(callback_started, point);
+  const bl_status status = bl_timing_run(task, point, queue->lane, &queue->clock);
+  if (task->kind == BL_TASK_HOST) BL_EMIT(callback_returned);
+  return status;
+}
+
 // Called without the lock.
 static void run_task(bl_queue *queue, bl_task *task, uint64_t ticket) {
-  const bool discard = atomic_load_explicit(&queue->discarding, memory_order_relaxed);
-  const bl_status status = discard ? BL_OK : bl_task_run(task, queue->lane);
+  if (atomic_load_explicit(&queue->discarding, memory_order_relaxed)) return;
+  const bl_status status = bl_observed() ? run_observed(queue, task, bl_queue_point(queue, ticket))
+                                         : bl_task_run(task, queue->lane);
   if (status != BL_OK) {
-    bl_error_prefix(task->name);
     bl_lock(&bl_queues_lock);
-    bl_queue_record_fault(queue, status, ticket);
+    bl_queue_record_fault(queue, status, task, ticket);
     bl_unlock(&bl_queues_lock);
   }
 }

@@ -7,8 +7,7 @@ static void record_fault(bl_queue *queue, bl_status status, const bl_task *culpr
   uint64_t ticket = bl_queue_completed(queue) + 1;
   const bl_task *task = queue->issued;
   for (; culprit && task && bl_task_original(task) != culprit; task = task->link) ticket++;
-  if (culprit) bl_error_prefix(culprit->name);
-  bl_queue_record_fault(queue, status, ticket);
+  bl_queue_record_fault(queue, status, culprit && task ? task : culprit, ticket);
 }
 
 // Destroys the issued tasks up to `last`, and drops the lock meanwhile.
@@ -20,6 +19,7 @@ static void complete(bl_queue *queue, bl_task *last, uint64_t ticket) {
   bl_unlock(&bl_queues_lock);
   for (bl_task *next = NULL; task; task = next) {
     next = task->link;
+    if (task->timing) bl_timing_complete(task, &queue->clock);
     task->destroy(task);
   }
   bl_lock(&bl_queues_lock);

@@ -4,6 +4,7 @@
 #include "device/callback.h"
 #include "device/context.h"
 #include "device/lock.h"
+#include "device/observer.h"
 #include "device/resource.h"
 #include "device/stream_state.h"
 #include "device/virtual_memory.h"
@@ -16,7 +17,9 @@ static void destroy_all(bl_handle_kind kind) {
 
 void bl_devices_tear_down(void) {
   bl_callbacks_forget_all();  // a subscriber that has gone must not hold a stream up
-  (void)bl_queues_wait(BL_EVERY_DEVICE, BL_FOREVER);
+  (void)bl_queues_join(BL_EVERY_DEVICE, BL_FOREVER);
+  bl_faults_await_handler();
+  BL_EMIT(stopping);
   bl_context_destroy_all();
   for (void *handle; (handle = bl_resource_any(BL_HANDLE_STREAM));) bl_stream_close(handle, false);
   bl_callbacks_drop_due();

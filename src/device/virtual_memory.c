@@ -7,6 +7,7 @@
 #include "device/device.h"
 #include "device/lock.h"
 #include "device/memory.h"
+#include "device/observer.h"
 #include "device/queue.h"
 #include "device/region.h"
 #include "device/resource.h"
@@ -26,7 +27,8 @@ typedef struct {
   void *pages;
   // Under bl_memory_lock:
   mapping *holder;  // where the pages are mapped, or NULL
-  int uses;         // the handle and the live mapping; the device is charged while either lasts
+  bool has_been_mapped;
+  int uses;  // the handle and the live mapping; the device is charged while either lasts
 } physical;
 
 // A mapping that has been unmapped is retired: it keeps the pages for the work that pins it, until
@@ -204,6 +206,8 @@ static bl_status install(mapping *self, void *address, physical *memory) {
   bl_object_retain(&memory->resource.object);
   memory->holder = self;
   memory->uses++;
+  BL_EMIT(allocated, &self->region, !memory->has_been_mapped);
+  memory->has_been_mapped = true;
   bl_range_map_insert(&bl_regions, &self->region.range);
   return BL_OK;
 }
@@ -241,6 +245,7 @@ bl_status bl_virtual_unmap(void *address) {
   }
   bl_unlock(&bl_memory_lock);
   if (!self) return BL_INVALID_ARGUMENT;
+  BL_EMIT(freed, &self->region);
   bl_object_release(&self->region.object);
   return BL_OK;
 }

@@ -29,5 +29,6 @@ bl_task *bl_wait_task_create(bl_mark mark) {
       .task = {.name = "wait", .run = run_wait, .destroy = destroy_wait, .kind = BL_TASK_WAIT},
       .mark = bl_mark_copy(mark),
   };
+  self->task.awaited = &self->mark;
   return &self->task;
 }

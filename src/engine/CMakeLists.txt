@@ -1,2 +1,3 @@
-target_sources(belay PRIVATE constant.c dtype.c expression.c launch.c overlap.c plan.c primitives.c
-                             space.c tensor.c)
+target_sources(belay PRIVATE
+  constant.c describe.c dtype.c expression.c index_fault.c launch.c overlap.c plan.c primitives.c
+  space.c tensor.c)

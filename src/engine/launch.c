@@ -5,15 +5,24 @@
 #include <string.h>
 
 #include "base/recycler.h"
+#include "device/fault.h"
+#include "device/injection.h"
 #include "device/memory.h"
+#include "engine/describe.h"
 #include "engine/overlap.h"
+
+// Why a task will fault without running.
+typedef struct {
+  bl_status status;
+  bl_error_detail detail;
+  char message[];
+} refusal;
 
 // One allocation: this, then three arrays with an entry for each buffer.
 typedef struct {
   bl_task task;
   bl_plan *plan;
-  bl_status refusal;  // why the task will fault without running
-  char *refusal_text;
+  refusal *refused;  // usually NULL
   bl_object **pins;
   char **addresses;
   char **bases;  // the addresses of the present run, with temporaries and snapshots filled in
@@ -94,7 +103,11 @@ static bl_status run_in_scratch(launch *self, char *scratch) {
 static bl_status run(bl_task *task) {
   launch *self = (launch *)task;
   bl_plan *plan = self->plan;
-  if (self->refusal != BL_OK) return BL_FAIL(self->refusal, "%s", self->refusal_text);
+  if (self->refused) {
+    bl_error_set("%s", self->refused->message);
+    *bl_error_details() = self->refused->detail;
+    return self->refused->status;
+  }
 
   const int64_t scratch_size = plan->scratch_size + mark_snapshots(self);
   if (scratch_size == 0) return run_steps(self);
@@ -109,12 +122,18 @@ static bl_status run(bl_task *task) {
   return status;
 }
 
+static void describe(const bl_task *task, const bl_task_visitor *visitor) {
+  const launch *self = (const launch *)task;
+  if (visitor->argument) bl_describe_arguments(self->plan, self->addresses, visitor);
+  if (visitor->access && !self->refused) bl_describe_accesses(self->plan, self->addresses, visitor);
+}
+
 static void destroy(bl_task *task) {
   launch *self = (launch *)task;
   const int32_t count = self->plan->buffers.count;
   for (int32_t i = 0; i < count; i++) bl_object_release(self->pins[i]);
   bl_object_release(&self->plan->object);
-  if (self->refusal_text) free(self->refusal_text);
+  if (self->refused) free(self->refused);
   if (count <= FEW_BUFFERS) {
     bl_recycler_give(&spare_launches, self);
   } else {
@@ -122,24 +141,40 @@ static void destroy(bl_task *task) {
   }
 }
 
-// A refusal is kept for the task to report; only running out of host memory fails here.
 static bl_status pin_buffers(launch *self, int device) {
   for (int32_t i = 0; i < self->plan->buffers.count; i++) {
     const bl_buffer *buffer = &bl_plan_buffers(self->plan)[i];
-    self->addresses[i] = buffer->address;
     if (buffer->role == BL_TEMPORARY || buffer->size == 0) continue;
     // From the tensor's own address, or an offset could carry the view into another allocation.
-    self->refusal =
+    const bl_status status =
         bl_memory_pin(device, buffer->address, buffer->begin + buffer->size, &self->pins[i]);
-    if (self->refusal == BL_OK) continue;
-
-    self->pins[i] = NULL;
+    if (status == BL_OK) continue;
     bl_error_prefix(buffer->name);
-    self->refusal_text = strdup(bl_error_message());
-    bl_error_clear();
-    return self->refusal_text ? BL_OK : BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for a task");
+    return status;
   }
   return BL_OK;
+}
+
+// Pins the task's memory, unless it is bound to fault.
+static bl_status foresee_fault(launch *self, int device) {
+  BL_TRY(bl_inject(BL_INJECT_TASK, self->plan->name));
+  if (!self->plan->scalar_input) return pin_buffers(self, device);
+  bl_error_set("%s has rank 0, but this AI CPU operator needs at least rank 1",
+               self->plan->scalar_input);
+  *bl_error_details() =
+      (bl_error_detail){.cause = BL_CAUSE_SCALAR_INPUT, .code = BL_AICPU_EXCEPTION};
+  return BL_DEVICE_FAULT;
+}
+
+// Takes over the thread's message, for the task to report.
+static bool keep_refusal(launch *self, bl_status status) {
+  const size_t size = strlen(bl_error_message()) + 1;
+  self->refused = malloc(sizeof *self->refused + size);
+  if (!self->refused) return false;
+  *self->refused = (refusal){status, *bl_error_details()};
+  memcpy(self->refused->message, bl_error_message(), size);
+  bl_error_clear();
+  return true;
 }
 
 bl_status bl_launch(bl_plan *plan, bl_stream *stream) {
@@ -150,16 +185,21 @@ bl_status bl_launch(bl_plan *plan, bl_stream *stream) {
     bl_object_release(&plan->object);
     return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for a task");
   }
-  *self = (launch){.task = {.name = plan->name, .run = run, .destroy = destroy}, .plan = plan};
+  *self =
+      (launch){.task = {.name = plan->name, .run = run, .destroy = destroy, .describe = describe},
+               .plan = plan};
   self->pins = (bl_object **)(self + 1);
   self->addresses = (char **)(self->pins + count);
   self->bases = self->addresses + count;
-  for (int32_t i = 0; i < count; i++) self->pins[i] = NULL;
+  for (int32_t i = 0; i < count; i++) {
+    self->pins[i] = NULL;
+    self->addresses[i] = bl_plan_buffers(plan)[i].address;
+  }
 
-  const bl_status status = pin_buffers(self, bl_stream_device(stream));
-  if (status != BL_OK) {
+  const bl_status fault = foresee_fault(self, bl_stream_device(stream));
+  if (fault != BL_OK && !keep_refusal(self, fault)) {
     destroy(&self->task);
-    return status;
+    return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for a task");
   }
   return bl_stream_enqueue(stream, &self->task);
 }

@@ -2,43 +2,29 @@
 
 #include <stdlib.h>
 
-// The bytes that an operand touches: `unit` bytes at `first` plus any multiples of the strides.
-typedef struct {
-  intptr_t first;
-  int64_t unit;
-  int rank;
-  int64_t dims[BL_MAX_RANK + 1], strides[BL_MAX_RANK + 1];  // strides are positive, in bytes
-} footprint;
+_Static_assert(BL_FOOTPRINT_RANK == BL_MAX_RANK + 1, "a footprint holds any operand");
 
-static void add_axis(footprint *print, int64_t length, int64_t stride) {
-  if (length <= 1 || stride == 0) return;
-  if (stride < 0) print->first += (length - 1) * stride * print->unit;
-  print->dims[print->rank] = length;
-  print->strides[print->rank++] = llabs(stride) * print->unit;
-}
-
-static footprint footprint_of(const bl_plan *plan, char *const bases[], const bl_step *step,
-                              int operand) {
+bl_footprint bl_operand_footprint(const bl_plan *plan, char *const bases[], const bl_step *step,
+                                  int operand) {
   const bl_tensor *tensor = &bl_plan_operands(plan, step)[operand];
   const intptr_t base = (intptr_t)bases[tensor->buffer];
   if (tensor->dtype == BL_I4) {
     const bl_buffer *whole = &bl_plan_buffers(plan)[tensor->buffer];
-    return (footprint){.first = base + whole->begin, .unit = whole->size};
+    return (bl_footprint){.first = base + whole->begin, .unit = whole->size};
   }
-  footprint print = {.unit = bl_dtype_size(tensor->dtype)};
+  bl_footprint print = {.unit = bl_dtype_size(tensor->dtype)};
   print.first = base + tensor->offset * print.unit;
   for (int axis = 0; axis < tensor->rank; axis++) {
-    add_axis(&print, tensor->dims[axis], tensor->strides[axis]);
+    bl_footprint_add_axis(&print, tensor->dims[axis], tensor->strides[axis] * print.unit);
   }
-  if ((step->primitive == BL_GATHER && operand == 1) ||
-      (step->primitive == BL_SCATTER && operand == 0)) {
-    add_axis(&print, step->indexed.length, step->indexed.stride);
+  if (bl_operand_is_indexed(step, operand)) {
+    bl_footprint_add_axis(&print, step->indexed.length, step->indexed.stride * print.unit);
   }
   return print;
 }
 
 // The span of the axes with strides below `limit`. The other strides are folded into `*period`.
-static int64_t span_below(const footprint *print, int64_t limit, int64_t *period) {
+static int64_t span_below(const bl_footprint *print, int64_t limit, int64_t *period) {
   int64_t span = print->unit;
   for (int axis = 0; axis < print->rank; axis++) {
     if (print->strides[axis] < limit) {
@@ -55,7 +41,7 @@ static int64_t span_below(const footprint *print, int64_t limit, int64_t *period
 }
 
 // Whether the two stay apart when axes with strides of at least `limit` count as endless repeats.
-static bool apart_below(const footprint *a, const footprint *b, int64_t limit) {
+static bool apart_below(const bl_footprint *a, const bl_footprint *b, int64_t limit) {
   int64_t period = 0;
   const int64_t a_span = span_below(a, limit, &period), b_span = span_below(b, limit, &period);
   const int64_t gap = b->first - a->first;
@@ -65,7 +51,7 @@ static bool apart_below(const footprint *a, const footprint *b, int64_t limit) {
 }
 
 // Sees through interleaving, such as the odd and even columns or the two halves of each row.
-static bool are_disjoint(const footprint *a, const footprint *b) {
+static bool are_disjoint(const bl_footprint *a, const bl_footprint *b) {
   for (int axis = 0; axis < a->rank; axis++) {
     if (apart_below(a, b, a->strides[axis])) return true;
   }
@@ -92,13 +78,13 @@ static bool runs_in_place(const bl_step *step, const bl_tensor *out, const bl_te
 static bool is_written_before(const bl_plan *plan, char *const bases[], const bl_step *reader,
                               int operand) {
   const bl_tensor *input = &bl_plan_operands(plan, reader)[operand];
-  const footprint read = footprint_of(plan, bases, reader, operand);
+  const bl_footprint read = bl_operand_footprint(plan, bases, reader, operand);
   for (const bl_step *writer = bl_plan_steps(plan); writer <= reader; writer++) {
     for (int i = 0; i < writer->output_count; i++) {
       const bl_tensor *out = &bl_plan_operands(plan, writer)[i];
       if (bl_plan_buffers(plan)[out->buffer].role == BL_TEMPORARY) continue;
       if (writer == reader && i == 0 && runs_in_place(reader, out, input, bases)) continue;
-      const footprint written = footprint_of(plan, bases, writer, i);
+      const bl_footprint written = bl_operand_footprint(plan, bases, writer, i);
       if (!are_disjoint(&read, &written)) return true;
     }
   }

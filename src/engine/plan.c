@@ -19,6 +19,8 @@ void bl_plan_init(bl_plan *plan, const char *name, void (*destroy)(bl_object *))
   plan->steps = (bl_plan_list){plan->first_steps, 0, BL_COUNT(plan->first_steps)};
   plan->operands = (bl_plan_list){plan->first_operands, 0, BL_COUNT(plan->first_operands)};
   plan->buffers = (bl_plan_list){plan->first_buffers, 0, BL_COUNT(plan->first_buffers)};
+  plan->arguments = (bl_plan_list){0};
+  plan->scalar_input = NULL;
   plan->counted.output = -1;
 }
 
@@ -26,6 +28,7 @@ void bl_plan_deinit(bl_plan *plan) {
   if (plan->steps.items != plan->first_steps) free(plan->steps.items);
   if (plan->operands.items != plan->first_operands) free(plan->operands.items);
   if (plan->buffers.items != plan->first_buffers) free(plan->buffers.items);
+  if (plan->arguments.items) free(plan->arguments.items);
 }
 
 // Makes room for `count` more items and returns the first, or NULL once the plan has failed.
@@ -39,7 +42,7 @@ static inline void *extend(bl_plan *plan, bl_plan_list *list, const void *first_
       plan->status = BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for the operator's plan");
       return NULL;
     }
-    memcpy(items, list->items, list->count * item_size);
+    if (list->count > 0) memcpy(items, list->items, list->count * item_size);
     if (list->items != first_items) free(list->items);
     list->items = items;
     list->capacity = (int32_t)capacity;
@@ -53,6 +56,11 @@ int32_t bl_plan_add_buffer(bl_plan *plan, const bl_buffer *buffer) {
   if (!added) return 0;
   *added = *buffer;
   return plan->buffers.count - 1;
+}
+
+void bl_plan_add_argument(bl_plan *plan, const bl_tensor *view) {
+  bl_tensor *added = extend(plan, &plan->arguments, NULL, sizeof *added, 1);
+  if (added) *added = *view;
 }
 
 bl_tensor bl_plan_temporary(bl_plan *plan, bl_dtype dtype, const bl_tensor *shape) {

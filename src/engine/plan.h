@@ -40,6 +40,8 @@ typedef struct bl_plan {
   bl_status status;
   int64_t scratch_size;
   bl_plan_list steps, operands, buffers;
+  bl_plan_list arguments;    // views, as the program gave them; only for observers
+  const char *scalar_input;  // the name of an argument whose rank of 0 makes every launch fault
 
   // Set when the data decide how long an output's first axis is.
   struct {
@@ -60,6 +62,9 @@ BL_SHARED void bl_plan_deinit(bl_plan *plan);
 
 // Adds the memory of an argument and returns the number for bl_tensor.buffer.
 BL_SHARED int32_t bl_plan_add_buffer(bl_plan *plan, const bl_buffer *buffer);
+
+// Lets observers show an argument's own shape and dtype, rather than those of its first use.
+BL_SHARED void bl_plan_add_argument(bl_plan *plan, const bl_tensor *view);
 
 // A dense tensor with the dims of `shape`, which lives while a launch runs. It starts undefined.
 BL_SHARED bl_tensor bl_plan_temporary(bl_plan *plan, bl_dtype dtype, const bl_tensor *shape);

@@ -28,6 +28,15 @@ bl_status bl_op_take(bl_plan *plan, bl_negative_rule negative, const bl_tensor *
   return BL_OK;
 }
 
+bl_status bl_op_take_on_aicpu(bl_plan *plan, const bl_tensor *self, int64_t dim,
+                              const bl_tensor *index, const bl_tensor *out) {
+  if (self->rank > 0) return bl_op_take(plan, BL_NEGATIVE_WRAPS, self, dim, index, out);
+  // With no axis to replace, no shape of `out` is the right one.
+  int axis = 0;
+  plan->scalar_input = self->name;
+  return bl_check_axis("dim", dim, self, &axis);
+}
+
 bl_status bl_op_embedding(bl_plan *plan, const bl_tensor *weight, const bl_tensor *index,
                           const bl_tensor *out) {
   BL_TRY(bl_check_rank(weight, 2, 2));

@@ -9,6 +9,10 @@
 BL_SHARED bl_status bl_op_take(bl_plan *plan, bl_negative_rule negative, const bl_tensor *self,
                                int64_t dim, const bl_tensor *index, const bl_tensor *out);
 
+// The same with negative indices wrapping, as the AI CPU does it: a `self` of rank 0 is a fault.
+BL_SHARED bl_status bl_op_take_on_aicpu(bl_plan *plan, const bl_tensor *self, int64_t dim,
+                                        const bl_tensor *index, const bl_tensor *out);
+
 // In the next two, `index` has rank 0 or 1, and a negative index is a fault.
 BL_SHARED bl_status bl_op_index_select(bl_plan *plan, const bl_tensor *self, int64_t dim,
                                        const bl_tensor *index, const bl_tensor *out);

@@ -1,1 +1,1 @@
-target_sources(belay PRIVATE backend.c runtime.c)
+target_sources(belay PRIVATE backend.c diagnostics.c runtime.c)

@@ -9,11 +9,12 @@
 #include "device/lock.h"
 #include "device/queue.h"
 #include "device/teardown.h"
+#include "runtime/diagnostics.h"
 
 // The lock is never held while waiting for a stream, whose host functions may fork or call in.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool started;
-static bool opened, stopped;
+static bool opened, stopped, blocks_launches;
 static bl_machine machine;
 static bl_backend active;
 
@@ -44,6 +45,7 @@ bl_status bl_runtime_describe(bl_machine *out) {
   BL_TRY(bl_settings_read(&out->settings));
   out->soc = bl_soc_find(out->settings.soc);
   if (!out->soc) return refuse_soc(out->settings.soc);
+  BL_TRY(bl_diagnostics_check_settings());
   const bl_backend backend = out->settings.backend;
   if (bl_runtime_probe(backend, &out->backend) != BL_OK) return refuse_backend(backend);
   out->device_memory = out->settings.device_memory;
@@ -71,6 +73,8 @@ static bl_status start_locked(void) {
   machine = described;
   bl_pool_set_threads(machine.settings.threads);
   BL_TRY(use_backend(machine.settings.backend));
+  BL_TRY(bl_diagnostics_start(&machine));
+  blocks_launches = bl_vendor_setting("ASCEND_LAUNCH_BLOCKING", 0, 1, 0);
   bl_devices_configure(machine.settings.visible_count, machine.device_memory);
   stopped = false;
   atomic_store(&started, true);
@@ -132,3 +136,5 @@ bl_status bl_runtime_stop(void) {
 const bl_soc *bl_runtime_soc(void) { return machine.soc; }
 
 const bl_settings *bl_runtime_settings(void) { return &machine.settings; }
+
+bool bl_runtime_blocks_launches(void) { return blocks_launches; }

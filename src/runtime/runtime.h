@@ -39,8 +39,9 @@ BL_SHARED bl_status bl_runtime_open(void);
 // in a callback.
 BL_SHARED bl_status bl_runtime_stop(void);
 
-// These two need a successful start, and hold until the next one.
+// These need a successful start, and hold until the next one.
 BL_SHARED const bl_soc *bl_runtime_soc(void);
 BL_SHARED const bl_settings *bl_runtime_settings(void);
+BL_SHARED bool bl_runtime_blocks_launches(void);  // ASCEND_LAUNCH_BLOCKING
 
 #endif

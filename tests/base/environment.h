@@ -1,4 +1,4 @@
-// Keeps the settings of whoever runs the tests out of them.
+// Keeps the settings of whoever runs the tests out of them, and their failures out of that home.
 #ifndef BELAY_TESTS_ENVIRONMENT_H
 #define BELAY_TESTS_ENVIRONMENT_H
 
@@ -6,10 +6,26 @@
 
 static inline void clear_settings(void) {
   static const char *const VARIABLES[] = {
-      "BELAY_SOC",        "BELAY_DEVICES", "BELAY_DEVICE_MEMORY", "BELAY_BACKEND",
-      "BELAY_SPECIALISE", "BELAY_THREADS", "BELAY_ISA",           "ASCEND_RT_VISIBLE_DEVICES",
+      "BELAY_SOC",
+      "BELAY_DEVICES",
+      "BELAY_DEVICE_MEMORY",
+      "BELAY_BACKEND",
+      "BELAY_SPECIALISE",
+      "BELAY_THREADS",
+      "BELAY_ISA",
+      "ASCEND_RT_VISIBLE_DEVICES",
+      "BELAY_CHECK",
+      "BELAY_REPORT",
+      "BELAY_SUPPRESS",
+      "BELAY_TRACE",
+      "BELAY_INJECT",
+      "BELAY_LOG_LAYOUT",
+      "ASCEND_LAUNCH_BLOCKING",
+      "ASCEND_MODULE_LOG_LEVEL",
+      "ASCEND_GLOBAL_EVENT_ENABLE",
   };
   for (size_t i = 0; i < sizeof VARIABLES / sizeof *VARIABLES; i++) unsetenv(VARIABLES[i]);
+  setenv("ASCEND_GLOBAL_LOG_LEVEL", "4", 1);
 }
 
 #endif

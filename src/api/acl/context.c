@@ -5,7 +5,7 @@
 aclError aclrtCreateContext(aclrtContext *context, int32_t deviceId) {
   REQUIRE_POINTER(context);
   TRY(bl_acl_check_device(deviceId, "deviceId"));
-  return RESULT(bl_context_create(deviceId, context));
+  return RESULT(bl_acl_hand_over(bl_context_create(deviceId, context), context));
 }
 
 aclError aclrtDestroyContext(aclrtContext context) { return RESULT(bl_context_destroy(context)); }

@@ -5,6 +5,8 @@
 #include "runtime/runtime.h"
 
 aclError bl_acl_refuse(const char *entry, aclError code) {
+  if (bl_error_details()->code != 0) code = bl_error_details()->code;
+  bl_acl_log_failure(entry, code);
   bl_error_prefix(entry);
   return code;
 }

@@ -4,11 +4,16 @@
 #define BELAY_API_ACL_ENTRY_H
 
 #include "acl/acl.h"
+#include "base/handle.h"
 #include "base/status.h"
 #include "device/stream.h"
 
-// Returns `code`.
+// Logs the failure. Returns `code`, unless the failure carries a code of its own.
 aclError bl_acl_refuse(const char *entry, aclError code) __attribute__((cold));
+
+// These two read the thread's message, and leave it.
+void bl_acl_log_failure(const char *entry, aclError code);
+void bl_acl_log_no_memory(int device, size_t size);
 
 aclError bl_acl_code(bl_status status) __attribute__((const));
 
@@ -20,6 +25,12 @@ static inline aclError bl_acl_result(const char *entry, bl_status status) {
 static inline aclError bl_acl_result_where(const char *entry, bl_status status, bl_status special,
                                            aclError code) {
   return status == special ? bl_acl_refuse(entry, code) : bl_acl_result(entry, status);
+}
+
+// Passes on the status of a call that has created a handle for the program.
+static inline bl_status bl_acl_hand_over(bl_status status, void *const *handle) {
+  if (status == BL_OK) bl_handle_hand_over(*handle);
+  return status;
 }
 
 // Starts the runtime if need be, since programs ask about devices before aclInit.

@@ -10,7 +10,7 @@ static bl_status create_event(aclrtEvent *out_event, uint32_t flag) {
                    flag);
   }
   BL_TRY(bl_acl_check_context());
-  return bl_event_create((flag & ACL_EVENT_TIME_LINE) != 0, out_event);
+  return bl_acl_hand_over(bl_event_create((flag & ACL_EVENT_TIME_LINE) != 0, out_event), out_event);
 }
 
 aclError aclrtCreateEvent(aclrtEvent *event) {

@@ -12,7 +12,7 @@ aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode mode) {
 aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI *modelRI) {
   REQUIRE_POINTER(modelRI);
   ACQUIRE_STREAM(held, stream);
-  return RESULT(bl_capture_end(held, modelRI));
+  return RESULT(bl_acl_hand_over(bl_capture_end(held, modelRI), modelRI));
 }
 
 aclError aclmdlRICaptureGetInfo(aclrtStream stream, aclmdlRICaptureStatus *status,

@@ -13,7 +13,13 @@ static bl_status allocate(size_t size, size_t padding, void **out_address) {
   int device = 0;
   *out_address = NULL;
   BL_TRY(bl_context_device(&device));
-  return bl_allocate_device(device, size, padding, out_address);
+  const bl_status status = bl_allocate_device(device, size, padding, out_address);
+  if (status == BL_OK) {
+    bl_memory_hand_over(*out_address);
+  } else {
+    bl_acl_log_no_memory(device, size);
+  }
+  return status;
 }
 
 aclError aclrtMalloc(void **devPtr, size_t size, aclrtMemMallocPolicy policy) {
@@ -40,7 +46,9 @@ aclError aclrtMallocHost(void **hostPtr, size_t size) {
   REQUIRE_POSITIVE(size);
   *hostPtr = NULL;
   TRY(bl_acl_check_context());
-  return RESULT(bl_allocate_pinned(size, hostPtr));
+  TRY(bl_allocate_pinned(size, hostPtr));
+  bl_memory_hand_over(*hostPtr);
+  return ACL_SUCCESS;
 }
 
 aclError aclrtFreeHost(void *hostPtr) {

@@ -6,7 +6,7 @@
 static bl_status create_stream(aclrtStream *out_stream) {
   int device = 0;
   BL_TRY(bl_context_device(&device));
-  return bl_stream_create(device, out_stream);
+  return bl_acl_hand_over(bl_stream_create(device, out_stream), out_stream);
 }
 
 aclError aclrtCreateStream(aclrtStream *stream) {

@@ -1,6 +1,7 @@
 #include "device/virtual_memory.h"
 
 #include "api/acl/entry.h"
+#include "device/allocation.h"
 #include "device/backend.h"
 
 static bl_status check_properties(const aclrtPhysicalMemProp *prop) {
@@ -53,7 +54,7 @@ aclError aclrtMallocPhysical(aclrtDrvMemHandle *handle, size_t size,
   REQUIRE_POINTER(prop);
   REQUIRE_ZERO(flags);
   TRY(check_properties(prop));
-  return RESULT(bl_physical_create((int)prop->location.id, size, handle));
+  return RESULT(bl_acl_hand_over(bl_physical_create((int)prop->location.id, size, handle), handle));
 }
 
 aclError aclrtFreePhysical(aclrtDrvMemHandle handle) { return RESULT(bl_physical_destroy(handle)); }
@@ -63,7 +64,9 @@ aclError aclrtMapMem(void *virPtr, size_t size, size_t offset, aclrtDrvMemHandle
   REQUIRE_POINTER(virPtr);
   REQUIRE_ZERO(offset);
   REQUIRE_ZERO(flags);
-  return RESULT(bl_virtual_map(virPtr, size, handle));
+  TRY(bl_virtual_map(virPtr, size, handle));
+  bl_memory_hand_over(virPtr);
+  return ACL_SUCCESS;
 }
 
 aclError aclrtUnmapMem(void *virPtr) {

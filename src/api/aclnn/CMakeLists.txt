@@ -8,3 +8,7 @@ belay_generate_operators(entry_points ${tables})
 # Depending on libnnopbase also lets dlsym find aclCreateTensor through libopapi.
 belay_library(opapi call.c weight_size.c ${entry_points})
 target_link_libraries(opapi PUBLIC nnopbase PRIVATE belay)
+
+# A finding takes the name of the entry point from its frame, which a tail call would remove.
+target_compile_options(nnopbase PRIVATE -fno-optimize-sibling-calls)
+target_compile_options(opapi PRIVATE -fno-optimize-sibling-calls)

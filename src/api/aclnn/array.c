@@ -4,6 +4,7 @@
 
 #include "api/aclnn/descriptor.h"
 #include "api/aclnn/result.h"
+#include "device/observer.h"
 
 static bl_status make_array(const void *items, uint64_t count, size_t item_size,
                             bl_array_descriptor **out_array) {
@@ -25,14 +26,19 @@ static void *create(const char *entry, bl_handle_kind kind, const void *items, u
   return bl_descriptor_publish(entry, status, kind, array);
 }
 
-// Members that the program has destroyed already are passed over.
+// Members that the program has destroyed already are passed over, though the checks hear of a
+// tensor: the hardware would destroy it twice.
 static bl_status destroy_list(bl_handle_kind kind, const void *handle, bl_handle_kind member_kind) {
   if (!handle) return BL_OK;
   bl_array_descriptor *list = (bl_array_descriptor *)bl_handle_remove(kind, handle);
   if (!list) return bl_handle_refuse(kind, handle, "array");
   const void *const *members = (const void *const *)list->items;
   for (uint64_t i = 0; i < list->count; i++) {
-    bl_object_release(bl_handle_remove(member_kind, members[i]));
+    bl_object *member = bl_handle_remove(member_kind, members[i]);
+    bl_object_release(member);
+    if (member || !members[i] || member_kind != BL_HANDLE_TENSOR || !bl_observed()) continue;
+    (void)bl_handle_refuse(member_kind, members[i], "a member of the list");
+    bl_error_clear();
   }
   bl_object_release(&list->object);
   return BL_OK;

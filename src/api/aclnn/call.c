@@ -5,6 +5,8 @@
 
 #include "api/aclnn/descriptor.h"
 #include "api/aclnn/result.h"
+#include "device/injection.h"
+#include "device/observer.h"
 #include "runtime/runtime.h"
 
 typedef struct bl_list_storage {
@@ -21,6 +23,7 @@ static bl_status begin(bl_call *call) {
                    "BELAY_SOC",
                    bl_product_line_name(call->soc->line), call->soc->name);
   }
+  BL_TRY(bl_inject(BL_INJECT_CALL, call->op->name));
   call->executor = bl_executor_create(call->op->name);
   return call->executor ? BL_OK : BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for an executor");
 }
@@ -66,6 +69,7 @@ static bl_status read_tensor(bl_call *call, const bl_parameter *parameter, const
   *out_tensor = tensor->view;
   out_tensor->name = parameter->name;
   out_tensor->buffer = bl_plan_add_buffer(&call->executor->plan, &buffer);
+  if (bl_observed()) bl_plan_add_argument(&call->executor->plan, out_tensor);
   return BL_OK;
 }
 
@@ -155,6 +159,7 @@ static bl_status publish(const bl_call *call, uint64_t *out_workspace_size,
   BL_TRY(bl_aclnn_check_pointer("executor", out_executor));
   void *handle = NULL;
   BL_TRY(bl_handle_create(BL_HANDLE_EXECUTOR, &call->executor->plan.object, &handle));
+  bl_handle_hand_over(handle);
   // Clients hand the workspace back to their pool before the stream runs, so launches own their
   // scratch memory instead.
   *out_workspace_size = 0;

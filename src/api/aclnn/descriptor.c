@@ -19,9 +19,12 @@ void *bl_descriptor_publish(const char *entry, bl_status status, bl_handle_kind 
                             void *descriptor) {
   void *handle = NULL;
   if (status == BL_OK) status = bl_handle_create(kind, descriptor, &handle);
-  if (status == BL_OK) return handle;
+  if (status == BL_OK) {
+    bl_handle_hand_over(handle);
+    return handle;
+  }
   bl_object_release(descriptor);
-  bl_error_prefix(entry);
+  (void)bl_aclnn_failure(entry, status);
   return NULL;
 }
 

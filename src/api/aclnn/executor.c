@@ -4,6 +4,7 @@
 #include "api/aclnn/result.h"
 #include "base/recycler.h"
 #include "engine/launch.h"
+#include "runtime/runtime.h"
 
 static bl_recycler spare_executors;
 
@@ -58,7 +59,10 @@ static bl_status launch_on(bl_executor *executor, aclOpExecutor *handle, bl_stre
   } else if (!bl_handle_remove(BL_HANDLE_EXECUTOR, handle)) {
     return bl_handle_refuse(BL_HANDLE_EXECUTOR, handle, "executor");
   }
-  return counted ? launch_and_count(plan, stream) : bl_launch(plan, stream);
+  if (counted) return launch_and_count(plan, stream);
+  BL_TRY(bl_launch(plan, stream));
+  const bool blocks = bl_runtime_blocks_launches() && !bl_stream_is_capturing(stream);
+  return blocks ? bl_stream_synchronize(stream, -1) : BL_OK;
 }
 
 static bl_status launch(const char *name, aclOpExecutor *handle, aclrtStream stream_handle) {

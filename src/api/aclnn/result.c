@@ -1,7 +1,11 @@
 #include "api/aclnn/result.h"
 
-aclnnStatus bl_aclnn_failure(const char *entry, bl_status status) {
-  bl_error_prefix(entry);
+#include <string.h>
+
+#include "device/log.h"
+
+static aclnnStatus code_for(bl_status status) {
+  if (bl_error_details()->code != 0) return bl_error_details()->code;
   switch (status) {
     case BL_NULL_ARGUMENT:
       return ACLNN_ERR_PARAM_NULLPTR;
@@ -19,4 +23,15 @@ aclnnStatus bl_aclnn_failure(const char *entry, bl_status status) {
     default:
       return ACLNN_ERR_RUNTIME_ERROR;
   }
+}
+
+aclnnStatus bl_aclnn_failure(const char *entry, bl_status status) {
+  const aclnnStatus code = code_for(status);
+  const char *phase = strstr(entry, "GetWorkspaceSize");
+  bl_log_write(BL_LOG_ERROR, "OP", BL_LOG_FROM_HOST,
+               "[%s:%d][NNOP][%s][%d] errno[%d] OpName:[%.*s_0] %s", BL_LOG_SOURCE, __LINE__, entry,
+               bl_thread_id(), code, (int)(phase ? (size_t)(phase - entry) : strlen(entry)), entry,
+               bl_error_message());
+  bl_error_prefix(entry);
+  return code;
 }

@@ -5,7 +5,8 @@
 #include "aclnn/acl_meta.h"
 #include "base/status.h"
 
-// Puts the entry point's name in front of the thread's message, and returns the code.
+// Logs the failure, puts the entry point's name in front of the thread's message, and returns the
+// code.
 BL_SHARED aclnnStatus bl_aclnn_failure(const char *entry, bl_status status);
 
 static inline aclnnStatus bl_aclnn_result(const char *entry, bl_status status) {

@@ -1,8 +1,7 @@
 // Gather and scatter. Indices are checked in a pass of their own, so a fault writes nothing.
-#include <inttypes.h>
-
 #include "backend/cpu/drivers.h"
 #include "backend/cpu/port.h"
+#include "engine/index_fault.h"
 #include "engine/overlap.h"
 
 enum { OUT, SOURCE, INDEX };
@@ -56,13 +55,7 @@ static bl_status check_indices(const bl_bound_step *bound, const char *indexed_n
   bl_port_open_input(&job.index, &alone, &job.tiling.space, 0, BL_I64, BL_I64);
   BL_TRY(bl_pool_run(1, find_bad_index, &job));
   if (place < 0) return BL_OK;
-
-  const bl_indexed_axis *axis = &bound->step->indexed;
-  return BL_FAIL(BL_DEVICE_FAULT,
-                 "%s[%" PRId64 "] is %" PRId64 ", but axis %d of %s has %" PRId64
-                 " elements; it must lie in [%" PRId64 ", %" PRId64 ")",
-                 index.name, place, value, axis->axis, indexed_name, axis->length,
-                 axis->negative == BL_NEGATIVE_WRAPS ? -axis->length : 0, axis->length);
+  return bl_index_fault(index.name, place, value, indexed_name, &bound->step->indexed);
 }
 
 static void run_row(const index_job *job, const bl_index_row *row, bool gathers) {

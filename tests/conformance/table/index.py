@@ -25,6 +25,8 @@ def _draw_index(draw, x, axis, rank, wraps=False):
 
 def _draw_gather(draw):
     x = any_tensor(draw)
+    if not x.shape:  # a fault, as on the AI CPU
+        raise Discard
     axis, most = draw.axis(x.shape), MAX_RANK + 1 - max(len(x.shape), 1)
     rank = draw.randint(0, most) if draw.chance(0.6) else 1
     return [x, axis, _draw_index(draw, x, axis, rank, wraps=True), Out(x.dtype)]

@@ -1,0 +1,61 @@
+#include "base/site.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef int unwinder(void **returns, int most);
+
+enum { BUCKETS = 1 << 13 };
+
+static unwinder *_Atomic unwind;
+static const bl_site *_Atomic buckets[BUCKETS];
+
+// libunwind remembers each frame's layout, which the C library's unwinder works out at every call.
+void bl_sites_enable(void) {
+  void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+  unwinder *chosen = library ? (unwinder *)dlsym(library, "unw_backtrace") : NULL;
+  if (!chosen) chosen = backtrace;
+  void *first_use = NULL;  // may load another library
+  (void)chosen(&first_use, 1);
+  atomic_store(&unwind, chosen);
+}
+
+static const bl_site *intern(void *const *returns, int depth) {
+  const size_t size = depth * sizeof *returns;
+  uint64_t hash = 0;
+  for (int i = 0; i < depth; i++) hash = (hash ^ (uintptr_t)returns[i]) * 0x9E3779B97F4A7C15ULL;
+  const bl_site *_Atomic *bucket = &buckets[(hash >> 32) % BUCKETS];
+  const bl_site *first = atomic_load_explicit(bucket, memory_order_acquire);
+  for (const bl_site *known = first; known; known = known->next) {
+    if (known->hash == hash && known->depth == depth && !memcmp(known->returns, returns, size)) {
+      return known;
+    }
+  }
+  // Two threads may add one stack twice, which costs only the memory.
+  bl_site *added = malloc(sizeof *added + size);
+  if (!added) return NULL;
+  *added = (bl_site){.next = first, .hash = hash, .depth = depth};
+  memcpy(added->returns, returns, size);
+  while (!atomic_compare_exchange_weak(bucket, &added->next, added)) continue;
+  return added;
+}
+
+const bl_site *bl_site_here(void) {
+  unwinder *chosen = atomic_load_explicit(&unwind, memory_order_acquire);
+  void *returns[BL_SITE_DEPTH];
+  return chosen ? intern(returns, chosen(returns, BL_SITE_DEPTH)) : NULL;
+}
+
+const bl_site *bl_site_interrupted(void *instruction) {
+  const bl_site *handler = bl_site_here();
+  if (!handler) return NULL;
+  // Just past the instruction's start, as a return address is just past its call.
+  void *returns[BL_SITE_DEPTH] = {(char *)instruction + 1};
+  int depth = 1, frame = 0;
+  while (frame < handler->depth && handler->returns[frame] != instruction) frame++;
+  while (++frame < handler->depth) returns[depth++] = handler->returns[frame];
+  return intern(returns, depth);
+}

@@ -1,0 +1,30 @@
+// Turns a site into the program's own source lines. The caller excludes other threads.
+#ifndef BELAY_BASE_SYMBOLS_H
+#define BELAY_BASE_SYMBOLS_H
+
+#include "base/site.h"
+
+typedef struct {
+  char *function;  // NULL if unknown
+  char *file;      // NULL without debugging information
+  int line;
+  const char *module;  // the path of the program or library
+  uintptr_t offset;    // in the module, as addr2line takes it
+} bl_frame;
+
+// Innermost first, and ending at main. Frames in Belay's libraries and headers, in the system's
+// headers and in the C library are left out.
+typedef struct {
+  char *entry;  // the function of Belay's that the program called, or NULL
+  int count;
+  bl_frame frames[BL_SITE_DEPTH];
+} bl_backtrace;
+
+// False if there is no libdw, and frames will have no lines. Call first, with no lock held.
+bool bl_symbols_load(void);
+
+// `site` may be NULL. What cannot be found out, or allocated, stays NULL.
+void bl_backtrace_init(bl_backtrace *trace, const bl_site *site);
+void bl_backtrace_deinit(bl_backtrace *trace);
+
+#endif

@@ -1,0 +1,77 @@
+// The events of the device model. Checks, the trace and verbose logs observe them; with no observer
+// an event costs one branch.
+//
+// Events come from any thread, often with the device model's locks held, so an observer may take
+// only locks of its own, which a fork must take later than those. What it is given lasts only for
+// the call. It must not touch device memory, which may be a GPU's.
+#ifndef BELAY_DEVICE_OBSERVER_H
+#define BELAY_DEVICE_OBSERVER_H
+
+#include "device/fault.h"
+#include "device/region.h"
+#include "device/task.h"
+
+// Any member may be NULL.
+typedef struct bl_observer {
+  struct bl_observer *next;  // the list's
+
+  // An allocation or a mapping. It is `blank` unless its memory has been mapped before.
+  void (*allocated)(const bl_region *region, bool blank);
+  // The program has been given the region at `address`, and is to release it.
+  void (*handed_over)(const void *address);
+  // No lock is held. A reference to an allocation keeps its addresses from being used again.
+  void (*freed)(bl_region *region);
+  void (*free_refused)(bl_region_kind kind, const void *address);
+  // No lock is held. The back end is out of memory, so references should go.
+  void (*memory_short)(void);
+
+  // The program's own allocator has lent out part of a region, or got it back.
+  void (*piece_taken)(const void *address, size_t size);
+  void (*piece_returned)(const void *address);
+
+  // The program has asked for work, which may now be queued, captured, done at once or refused.
+  // `device` is BL_HOST for work that no stream will do.
+  void (*requested)(const bl_task *task, int device);
+  // The task, which may be part of a replay, has its place in a stream. It has not started.
+  void (*submitted)(const bl_task *task, bl_point point);
+  // The calling thread is about to do the work itself.
+  void (*performing)(const bl_task *task);
+  // The work took this time, by bl_monotonic_ns(). The stream is 0 if it was performed at once.
+  void (*ran)(const bl_task *task, bl_point point, int64_t start_ns, int64_t end_ns);
+  void (*faulted)(const bl_fault *fault);
+
+  // The program has learnt that the tasks up to `point` are over. Belay's own waits do not count.
+  void (*host_reached)(bl_point point);
+  // A stream calls into the program, and waits for it to return.
+  void (*callback_started)(bl_point point);
+  void (*callback_returned)(void);
+
+  // Queued work has finished, and all that the devices hold is about to be freed.
+  void (*stopping)(void);
+} bl_observer;
+
+extern BL_SHARED bl_observer *_Atomic bl_observers;
+
+static inline bool bl_observed(void) {
+  return __builtin_expect(atomic_load_explicit(&bl_observers, memory_order_relaxed) != NULL, 0);
+}
+
+#define BL_EMIT(event, ...)                                           \
+  do {                                                                \
+    if (!bl_observed()) break;                                        \
+    for (bl_observer *each = bl_observers; each; each = each->next) { \
+      if (each->event) each->event(__VA_ARGS__);                      \
+    }                                                                 \
+  } while (0)
+
+// It hears each event before the observers that were added earlier, and stays for good. Call while
+// the devices hold nothing.
+void bl_observer_add(bl_observer *observer);
+
+// Whether some observer wants the event `ran`, which costs a clock or two fences for each task.
+bool bl_observers_want_times(void);
+
+// Gives the task its site and emits `requested`. Call only if bl_observed().
+void bl_observe_request(bl_task *task, int device);
+
+#endif

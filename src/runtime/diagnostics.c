@@ -1,0 +1,85 @@
+#include "runtime/diagnostics.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/output_file.h"
+#include "base/suppression.h"
+#include "check/activity_log.h"
+#include "check/checks.h"
+#include "check/trace.h"
+#include "device/injection.h"
+#include "device/log.h"
+
+// As ThreadSanitizer's, and unlike any that a program is likely to use.
+enum { EXIT_FINDINGS = 66 };
+
+static bool checking, tracing, logging_activity;
+
+static bool wants_checks(void) {
+  const char *check = bl_setting_value("BELAY_CHECK");
+  return check ? strcmp(check, "1") == 0 : bl_setting_value("BELAY_REPORT") != NULL;
+}
+
+static bl_status check_output(const char *variable) {
+  const char *path = bl_setting_value(variable);
+  return path ? bl_output_file_check(variable, path) : BL_OK;
+}
+
+bl_status bl_diagnostics_check_settings(void) {
+  const char *check = bl_setting_value("BELAY_CHECK");
+  if (check && !wants_checks() && strcmp(check, "0") != 0) {
+    return bl_setting_refuse("BELAY_CHECK", check, "0 or 1");
+  }
+  const char *suppress = bl_setting_value("BELAY_SUPPRESS");
+  if (suppress && !checking) {
+    bl_suppression *list = NULL;
+    BL_TRY(bl_suppressions_read(suppress, &list));
+    bl_suppressions_free(list);
+  }
+  if (!checking) BL_TRY(check_output("BELAY_REPORT"));
+  if (!tracing) BL_TRY(check_output("BELAY_TRACE"));
+  BL_TRY(bl_injection_check_settings());
+  return bl_log_check_settings();
+}
+
+bl_status bl_diagnostics_start(const bl_machine *machine) {
+  char event[BL_MESSAGE_SIZE];
+  (void)snprintf(event, sizeof event, "Belay %s presents %s, %d visible, on the %s back end",
+                 BELAY_VERSION, machine->soc->name, machine->settings.visible_count,
+                 bl_backend_name(machine->settings.backend));
+  bl_log_start(event);
+  if (!logging_activity && bl_log_wants(BL_LOG_INFO, "RUNTIME")) {
+    bl_activity_log_start();
+    logging_activity = true;
+  }
+  if (!checking && wants_checks()) {
+    BL_TRY(bl_findings_start(bl_setting_value("BELAY_SUPPRESS"), bl_setting_value("BELAY_REPORT")));
+    bl_checks_start();
+    checking = true;
+  }
+  const char *trace = bl_setting_value("BELAY_TRACE");
+  if (!tracing && trace) {
+    BL_TRY(bl_trace_start(trace));
+    tracing = true;
+  }
+  return bl_injection_start();
+}
+
+static void sum_up(int status, void *unused) {
+  (void)unused;
+  (void)fflush(NULL);
+  bl_injection_finish();
+  if (tracing) bl_trace_finish();
+  if (!checking) return;
+  bl_checks_finish();
+  if (bl_findings_finish() && (status & 0xFF) == 0) _exit(EXIT_FINDINGS);
+}
+
+// A handler that is registered now runs after every library's destructors, which may still free
+// things, and it is told the exit status.
+__attribute__((destructor)) static void await_exit(void) {
+  if (checking || tracing || bl_injecting) (void)on_exit(sum_up, NULL);
+}
