@@ -1,8 +1,8 @@
 #include "backend/gpu/lane.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
+#include "engine/index_fault.h"
 #include "engine/step.h"
 
 typedef struct {
@@ -106,12 +106,10 @@ static bl_status take_fault(bl_lane *base, const struct bl_task **out_task) {
 
   const gpu_indexed_axis *axis = &report.indexed;
   *out_task = (const struct bl_task *)axis->task;
-  return BL_FAIL(BL_DEVICE_FAULT,
-                 "%s[%" PRId64 "] is %" PRId64 ", but axis %d of %s has %" PRId64
-                 " elements; it must lie in [%" PRId64 ", %" PRId64 ")",
-                 (const char *)axis->index_name, report.place, report.value, axis->axis,
-                 (const char *)axis->indexed_name, axis->length,
-                 axis->negative == BL_NEGATIVE_WRAPS ? -axis->length : 0, axis->length);
+  const bl_indexed_axis indexed = {
+      .length = axis->length, .axis = axis->axis, .negative = axis->negative};
+  return bl_index_fault((const char *)axis->index_name, report.place, report.value,
+                        (const char *)axis->indexed_name, &indexed);
 }
 
 static void destroy_fence(bl_object *object) {
