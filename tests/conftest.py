@@ -10,6 +10,9 @@ from support.backends import BACKENDS, info, is_usable
 
 FAILED_ACL = pytest.StashKey[Acl]()
 
+# Many tests make calls fail, which would fill the home folder with logs.
+os.environ.setdefault("ASCEND_GLOBAL_LOG_LEVEL", "4")
+
 
 def pytest_addoption(parser):
     parser.addoption(
