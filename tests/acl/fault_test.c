@@ -1,5 +1,6 @@
 // Only operators fault, so these tests queue a failing task as an operator would.
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "device/stream.h"
 #include "fixture.h"
@@ -87,6 +88,67 @@ TEST(each_replay_faults_under_the_task_name) {
   REFUSED(aclmdlRIExecute(graph, -1), 507035, "gather: index 12");
 }
 
+static struct {
+  uint32_t task, stream, thread, device, code;
+  int calls;
+  bool had_message;
+  aclError synchronised;
+} heard;
+
+static void hear(aclrtExceptionInfo *info) {
+  const char *message = aclGetRecentErrMsg();
+  heard.had_message = message && strstr(message, "index 12");
+  heard.task = aclrtGetTaskIdFromExceptionInfo(info);
+  heard.stream = aclrtGetStreamIdFromExceptionInfo(info);
+  heard.thread = aclrtGetThreadIdFromExceptionInfo(info);
+  heard.device = aclrtGetDeviceIdFromExceptionInfo(info);
+  heard.code = aclrtGetErrorCodeFromExceptionInfo(info);
+  heard.synchronised = aclrtSetDevice(0) || aclrtSynchronizeStream(other_stream);
+  heard.calls++;
+}
+
+TEST(the_exception_callback_hears_of_each_fault_before_the_synchronise_returns) {
+  aclrtStream faulting = NULL;
+  int32_t id = 0;
+  OK(aclrtSetDevice(1));
+  OK(aclrtCreateStream(&faulting));
+  OK(aclrtStreamGetId(faulting, &id));
+  OK(aclrtSetExceptionInfoCallback(hear));
+  launch_failing(faulting, "first");
+  launch_failing(faulting, "second");
+  REFUSED(aclrtSynchronizeStream(faulting), 507035, "first");
+  assert_int_equal(heard.calls, 2);
+  assert_int_equal(heard.task, 1);
+  assert_int_equal(heard.stream, id);
+  assert_int_equal(heard.thread, gettid());
+  assert_int_equal(heard.device, 1);
+  assert_int_equal(heard.code, 507035);
+  assert_true(heard.had_message);
+  OK(heard.synchronised);
+
+  OK(aclrtSetExceptionInfoCallback(NULL));
+  launch_failing(faulting, "third");
+  REFUSED(aclrtSynchronizeStream(faulting), 507035, "third");
+  assert_int_equal(heard.calls, 2);
+  assert_int_equal(aclrtGetTaskIdFromExceptionInfo(NULL), UINT32_MAX);
+}
+
+static sem_t fault_heard;
+
+static void post_fault_heard(aclrtExceptionInfo *info) {
+  (void)info;
+  sem_post(&fault_heard);
+}
+
+TEST(the_exception_callback_needs_no_synchronise) {
+  sem_init(&fault_heard, 0, 0);
+  OK(aclrtSetExceptionInfoCallback(post_fault_heard));
+  launch_failing(stream, "gather");
+  sem_wait(&fault_heard);
+  OK(aclrtSetExceptionInfoCallback(NULL));
+  REFUSED(aclrtSynchronizeStream(stream), 507035, "gather");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       DEVICE_TEST(the_first_fault_is_reported_once_and_work_goes_on),
@@ -95,6 +157,8 @@ int main(void) {
       DEVICE_TEST(an_event_reports_only_the_faults_before_it),
       DEVICE_TEST(a_stopped_stream_runs_nothing_and_keeps_saying_so),
       DEVICE_TEST(each_replay_faults_under_the_task_name),
+      DEVICE_TEST(the_exception_callback_hears_of_each_fault_before_the_synchronise_returns),
+      DEVICE_TEST(the_exception_callback_needs_no_synchronise),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,6 +13,11 @@ SETTINGS = [
     ("--backend", "BELAY_BACKEND", "cpu", "abacus"),
     ("--threads", "BELAY_THREADS", "3", "3x"),
     ("--isa", "BELAY_ISA", "baseline", "mmx"),
+    ("--suppress", "BELAY_SUPPRESS", "/dev/null", "/absent/known"),
+    ("--report", "BELAY_REPORT", "/dev/null", "/absent/report.json"),
+    ("--trace", "BELAY_TRACE", "/dev/null", "/"),
+    ("--inject", "BELAY_INJECT", "alloc:3", "alloc:third"),
+    ("--log-layout", "BELAY_LOG_LAYOUT", "rc", "board"),
 ]
 
 
@@ -33,6 +38,16 @@ class TestSettings:
         assert by_option.stderr == f"{by_variable.stderr}  note: {variable} was set by {option}\n"
 
 
+def test_check_is_a_switch(belay):
+    assert belay("run", "--check", "printenv", "BELAY_CHECK").stdout == "1\n"
+    assert "must be 0 or 1" in belay("run", "true", env={"BELAY_CHECK": "yes"}, status=2).stderr
+
+
+def test_a_file_keeps_its_place_when_the_program_changes_folder(belay, tmp_path):
+    result = belay("run", "--trace", "trace.json", "printenv", "BELAY_TRACE")
+    assert result.stdout == f"{tmp_path.resolve()}/trace.json\n"
+
+
 def test_help_names_every_option_and_variable(belay):
     text = belay("run", "--threads", "1", "--help").stdout
     for option, variable, _, _ in SETTINGS:
@@ -47,6 +62,7 @@ def test_help_names_every_option_and_variable(belay):
         (["--threads"], "--threads needs a value"),
         (["--threads=", "true"], "--threads needs a value"),
         (["--threads", "--", "true"], "--threads needs a value"),
+        (["--check=1", "true"], "--check takes no value"),
         (["--thread=1", "true"], "unknown option '--thread'"),
         (["-x", "true"], "unknown option '-x'"),
     ],

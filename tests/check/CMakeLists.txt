@@ -1,0 +1,18 @@
+set(source ${PROJECT_SOURCE_DIR}/src)
+belay_test(check_footprint
+  SOURCES footprint_test.c ${source}/check/uses.c ${source}/device/footprint.c)
+
+# The Python tests build these as a user would. This puts the checks under the sanitizers.
+file(GLOB scenarios CONFIGURE_DEPENDS scenarios/*.c)
+add_executable(check_scenarios ${scenarios})
+target_link_libraries(check_scenarios PRIVATE opapi nnopbase ascendcl Threads::Threads)
+add_test(NAME check_fixed COMMAND check_scenarios all fixed)
+add_test(NAME check_faulty COMMAND check_scenarios all faulty)
+set(here ${CMAKE_CURRENT_BINARY_DIR})
+set_tests_properties(check_fixed PROPERTIES
+  ENVIRONMENT "BELAY_CHECK=1;BELAY_TRACE=${here}/trace.json;ASCEND_GLOBAL_LOG_LEVEL=4"
+  FAIL_REGULAR_EXPRESSION "belay: (error|warning)")
+set_tests_properties(check_faulty PROPERTIES
+  ENVIRONMENT "BELAY_REPORT=${here}/report.json;ASCEND_PROCESS_LOG_PATH=${here}/log"
+  PASS_REGULAR_EXPRESSION "belay: summary"
+  FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error: ")
