@@ -176,11 +176,17 @@ def test_a_kernels_name_gives_the_operator(explain, kernel, operator):
         plog("report error module_type=0, module_name=EL0004"),
         plog("cannot open the dump folder")
         + "Traceback (most recent call last):\nindex out of range\n",
+        plog("cannot open the dump folder") + "IndexError: list index out of range\n",
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_lookalikes_are_not_failures(explain, log):
     assert explain.findings(log) == []
+
+
+def test_a_programs_own_info_line_may_quote_a_failure(explain):
+    log = "[INFO] worker(3): NPU out of memory. Tried to allocate 2 GiB\n"
+    assert verdicts(explain.findings(log)) == [("out-of-memory", None, None)]
 
 
 def test_stock_advice_is_not_evidence(explain):

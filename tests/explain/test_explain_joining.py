@@ -156,3 +156,26 @@ def test_one_process_may_fail_in_several_ways(explain):
 def test_repeats_are_folded_but_other_days_are_not(explain):
     log = "".join(host_fault(pid=pid) for pid in range(1, 201)) + host_fault(day="2025-04-02")
     assert [each["count"] for each in explain.findings(log)] == [200, 1]
+
+
+def test_an_exception_keeps_its_own_reason(explain):
+    log = "NPU out of memory. Tried to allocate 2 GiB\n" + sample("streams_not_memory")
+    assert [each["cause"] for each in explain.findings(log)] == [
+        "out-of-memory",
+        "stream-exhausted",
+    ]
+
+
+def test_an_assertion_with_a_long_path_is_not_the_ai_cpus(explain):
+    assertion = f"[ASSERT] {'/build' * 40}/k.h:7: Assertion `i < n' Index 9 out of range[0 4)!\n"
+    assert {each["cause"] for each in explain.findings(host_fault() + assertion)} == {
+        "aicpu-exception",
+        "index-out-of-range",
+    }
+
+
+@pytest.mark.parametrize(("pid", "code"), [(7301, "EI0006"), (7302, None)])
+def test_a_cause_without_a_code_takes_that_of_its_own_timeout(explain, pid, code):
+    timeout = f"EI0006: [PID: {pid}] 2025-08-14-11:04:10.600.000 Getting socket times out.\n"
+    findings = explain.findings(sample("port_then_timeout") + timeout)
+    assert verdicts(findings) == [("port-in-use", None, code)]

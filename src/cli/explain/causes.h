@@ -5,36 +5,37 @@
 // When one failure shows two causes equally well, the earlier in this list is taken: a bad index
 // leads to a bad address, and a stream's queue is memory too.
 typedef enum {
-  BL_CAUSE_NONE,
-  BL_CAUSE_SCALAR_INPUT,
-  BL_CAUSE_INDEX_OUT_OF_RANGE,
-  BL_CAUSE_HARDWARE_FAULT,
-  BL_CAUSE_AICORE_ADDRESS,
-  BL_CAUSE_ILLEGAL_INSTRUCTION,
-  BL_CAUSE_RANK_LIMIT,
-  BL_CAUSE_UNSUPPORTED_DTYPE,
-  BL_CAUSE_SHAPE_MISMATCH,
-  BL_CAUSE_NULL_ARGUMENT,
-  BL_CAUSE_MISSING_KERNEL,
-  BL_CAUSE_STREAM_EXHAUSTED,
-  BL_CAUSE_OUT_OF_MEMORY,
-  BL_CAUSE_INVALID_DEVICE,
-  BL_CAUSE_NULL_CONTEXT,
-  BL_CAUSE_WRONG_CONTEXT,
-  BL_CAUSE_BAD_HANDLE,
-  BL_CAUSE_CAPTURE_CONFLICT,
-  BL_CAUSE_PORT_IN_USE,
-  BL_CAUSE_COLLECTIVE_TIMEOUT,
-  BL_CAUSE_TIMEOUT,
-  BL_CAUSE_AICPU_EXCEPTION,
-  BL_CAUSE_AICORE_EXCEPTION,
-  BL_CAUSE_COPY_FAULT,
-  BL_CAUSE_INVALID_ARGUMENT,
-  BL_CAUSE_DEVICE_UNAVAILABLE,
-  BL_CAUSE_TASK_FAULT,
-  BL_CAUSE_UNKNOWN,
-  BL_CAUSE_COUNT,
-} bl_cause_id;
+  BL_ROOT_NONE,
+  BL_ROOT_INJECTED,
+  BL_ROOT_SCALAR_INPUT,
+  BL_ROOT_INDEX_OUT_OF_RANGE,
+  BL_ROOT_HARDWARE_FAULT,
+  BL_ROOT_AICORE_ADDRESS,
+  BL_ROOT_ILLEGAL_INSTRUCTION,
+  BL_ROOT_RANK_LIMIT,
+  BL_ROOT_UNSUPPORTED_DTYPE,
+  BL_ROOT_SHAPE_MISMATCH,
+  BL_ROOT_NULL_ARGUMENT,
+  BL_ROOT_MISSING_KERNEL,
+  BL_ROOT_STREAM_EXHAUSTED,
+  BL_ROOT_OUT_OF_MEMORY,
+  BL_ROOT_INVALID_DEVICE,
+  BL_ROOT_NULL_CONTEXT,
+  BL_ROOT_WRONG_CONTEXT,
+  BL_ROOT_BAD_HANDLE,
+  BL_ROOT_CAPTURE_CONFLICT,
+  BL_ROOT_PORT_IN_USE,
+  BL_ROOT_COLLECTIVE_TIMEOUT,
+  BL_ROOT_TIMEOUT,
+  BL_ROOT_AICPU_EXCEPTION,
+  BL_ROOT_AICORE_EXCEPTION,
+  BL_ROOT_COPY_FAULT,
+  BL_ROOT_INVALID_ARGUMENT,
+  BL_ROOT_DEVICE_UNAVAILABLE,
+  BL_ROOT_TASK_FAULT,
+  BL_ROOT_UNKNOWN,
+  BL_ROOT_COUNT,
+} bl_root_cause_id;
 
 // Where a failure arises. Lines describe the same failure only if they have a stage in common.
 enum {
@@ -67,11 +68,11 @@ typedef struct {
   unsigned stages;
   const char *summary;
   const char *remedy;
-} bl_cause;
+} bl_root_cause;
 
-extern const bl_cause bl_causes[BL_CAUSE_COUNT];
+extern const bl_root_cause bl_root_causes[BL_ROOT_COUNT];
 
-// Returns BL_CAUSE_NONE if no cause has that name.
-bl_cause_id bl_cause_named(const char *name);
+// Returns BL_ROOT_NONE if no cause has that name.
+bl_root_cause_id bl_root_cause_named(const char *name);
 
 #endif

@@ -1,7 +1,9 @@
 #include "cli/explain/clean.h"
 
 #include <ctype.h>
+#include <endian.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,10 +43,24 @@ static const struct {
     {"&#x27;", '\''},
 };
 
-static const bool MAY_START_SEQUENCE[256] = {
-    ['\0'] = true, ['\t'] = true, ['\r'] = true, [ESCAPE] = true, ['#'] = true,  ['&'] = true,
-    ['['] = true,  ['\\'] = true, ['^'] = true,  [0xc2] = true,   [0xe2] = true, [0xef] = true,
-};
+typedef unsigned char block __attribute__((vector_size(16)));
+
+// Copies a block, and returns how many of its first bytes cannot start a sequence.
+static size_t copy_plain(const char *text, char *out_text) {
+  block bytes, next;
+  memcpy(&bytes, text, sizeof bytes);
+  memcpy(&next, text + 1, sizeof next);
+  memcpy(out_text, &bytes, sizeof bytes);
+  const block may_start =
+      (block)(((bytes < ' ') & (bytes != '\n')) | (bytes == '#') | (bytes == '&') |
+              (bytes == '\\') | (bytes == '^') | (bytes == 0xc2) | (bytes == 0xe2) |
+              (bytes == 0xef) | ((bytes == '[') & (next >= '0') & (next <= ';')));
+  uint64_t halves[2];
+  memcpy(halves, &may_start, sizeof halves);
+  if (!(halves[0] | halves[1])) return sizeof bytes;
+  return halves[0] ? __builtin_ctzll(le64toh(halves[0])) / 8
+                   : 8 + __builtin_ctzll(le64toh(halves[1])) / 8;
+}
 
 // The length of a control sequence such as "[1;36m" at `text`, or 0. When its escape byte has been
 // lost, only a colour is safe to recognise.
@@ -104,10 +120,12 @@ size_t bl_clean(const char **inout_text, const char *stop, char *out_text) {
   const char *text = *inout_text;
   char *out = out_text;
   while (text < stop) {
-    if (!MAY_START_SEQUENCE[(unsigned char)*text]) {
-      *out++ = *text++;
-      continue;
-    }
+    const size_t plain = copy_plain(text, out);
+    const size_t taken = BL_MIN(plain, (size_t)(stop - text));
+    text += taken;
+    out += taken;
+    if (plain == sizeof(block) || text == stop) continue;
+
     const decoded sequence = decode(text);
     text += sequence.length;
     if (sequence.byte == ESCAPE) {

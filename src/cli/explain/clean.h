@@ -12,7 +12,7 @@ enum { BL_CLEAN_LOOKAHEAD = 64 };
 //
 // Cleans the sequences that start in [*inout_text, stop) and advances *inout_text past them. The
 // BL_CLEAN_LOOKAHEAD bytes from `stop` must be readable, and are zero past the end of the file.
-// Returns the length of `out_text`, which is at most that of what it took.
+// Returns the length of `out_text`, which needs room for all that is readable.
 size_t bl_clean(const char **inout_text, const char *stop, char *out_text);
 
 #endif

@@ -10,7 +10,7 @@ enum { BL_CODE_LENGTH = 6 };
 
 typedef struct {
   char text[BL_CODE_LENGTH + 1];
-  bl_cause_id cause;  // what the code alone shows
+  bl_root_cause_id cause;  // what the code alone shows
   const char *meaning;
   const char *reason;    // the runtime's own words for it, or NULL
   unsigned task_result;  // the `retCode` of a task that leads to it, or 0

@@ -10,16 +10,13 @@ enum { NEARBY_LINES = 60 };
 
 bl_collector *bl_collector_create(void) {
   bl_collector *collector = bl_cli_allocated(calloc(1, sizeof *collector));
-  bl_incident *next = bl_cli_allocated(calloc(BL_MOST_INCIDENTS + BL_MOST_OPEN, sizeof *next));
-  collector->storage = next;
-  for (int i = 0; i < BL_MOST_OPEN; i++) collector->open[i] = next++;
-  for (int i = 0; i < BL_MOST_INCIDENTS; i++) collector->incidents[i] = next++;
   collector->latest_time = BL_ABSENT;
   return collector;
 }
 
 void bl_collector_destroy(bl_collector *collector) {
-  free(collector->storage);
+  for (int i = 0; i < BL_MOST_OPEN; i++) free(collector->open[i]);
+  for (int i = 0; i < BL_MOST_INCIDENTS; i++) free(collector->incidents[i]);
   free(collector);
 }
 
@@ -126,6 +123,8 @@ void bl_collector_add(bl_collector *collector, const bl_record *record) {
     return;
   }
   if (collector->open_count == BL_MOST_OPEN) finish(collector, BL_MOST_OPEN - 1);
+  bl_incident **spare = &collector->open[collector->open_count];
+  if (!*spare) *spare = bl_cli_allocated(malloc(sizeof **spare));
   bl_incident *incident = bring_to_front(collector, collector->open_count++);
   bl_incident_start(incident, record);
   incident->nearby_time = collector->latest_time;

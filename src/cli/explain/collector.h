@@ -7,8 +7,7 @@
 enum { BL_MOST_INCIDENTS = 4096, BL_MOST_OPEN = 64 };
 
 typedef struct {
-  bl_incident *storage;
-  // The first `count` are finished, and the rest are spare.
+  // The first `count` are finished, and the rest are spare or NULL.
   bl_incident *incidents[BL_MOST_INCIDENTS];
   int count;
   // Those that the next lines may continue, the most recently used first; then spare ones.

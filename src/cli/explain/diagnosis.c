@@ -15,7 +15,7 @@ static bool agree(const char *a, const char *b, bool may_be_missing) {
 }
 
 static bool is_vague(const bl_facts *facts) {
-  return bl_causes[facts->cause].precision < BL_SAYS_WHY;
+  return bl_root_causes[facts->cause].precision < BL_SAYS_WHY;
 }
 
 // The same failure on another rank, or again within the hour. Accounts of one moment may differ in
@@ -49,14 +49,14 @@ static bool is_outline_of(const bl_facts *facts, const bl_facts *full, bool thin
 
 static bool leads_to(const bl_incident *cause, const bl_incident *timeout) {
   const bl_facts *a = &cause->facts, *b = &timeout->facts;
-  if (b->cause != BL_CAUSE_COLLECTIVE_TIMEOUT || a->cause == BL_CAUSE_COLLECTIVE_TIMEOUT) {
+  if (b->cause != BL_ROOT_COLLECTIVE_TIMEOUT || a->cause == BL_ROOT_COLLECTIVE_TIMEOUT) {
     return false;
   }
   if (bl_both_known(a->time, b->time)) {
     return a->time <= b->time && bl_facts_gap(a, b) <= BL_HOUR;
   }
   // A rank that has died prints its exception long before its peers give up.
-  return a->cause != BL_CAUSE_UNKNOWN;
+  return a->cause != BL_ROOT_UNKNOWN;
 }
 
 static void number_or(char *out_text, size_t size, int64_t number, const char *otherwise) {
@@ -72,11 +72,11 @@ static char *log_to_fetch(const bl_diagnosis *diagnosis) {
   char pid[24], device[24];
   number_or(pid, sizeof pid, facts->pid, "PID");
   number_or(device, sizeof device, facts->device, "*");
-  if (facts->cause == BL_CAUSE_COLLECTIVE_TIMEOUT) {
+  if (facts->cause == BL_ROOT_COLLECTIVE_TIMEOUT) {
     return bl_cli_format("the output and ~/ascend/log of every rank, from every machine");
   }
   if (!is_vague(facts) && facts->basis != BL_BASIS_DECOY) return NULL;
-  if (facts->cause == BL_CAUSE_AICPU_EXCEPTION) {
+  if (facts->cause == BL_ROOT_AICPU_EXCEPTION) {
     if (facts->in_device_log) return NULL;
     return bl_cli_format(
         "~/ascend/log/debug/device-%s/device-%s_*.log; on a board, device-app-%s/ in that debug "
@@ -91,13 +91,23 @@ static char *log_to_fetch(const bl_diagnosis *diagnosis) {
       device, pid);
 }
 
+// A cause without a code of its own reached the user as its process's time-out.
+static const char *code_of(const bl_diagnosis *diagnosis) {
+  const bl_facts *facts = &diagnosis->incident->facts;
+  if (facts->code[0] || !diagnosis->consequence) return facts->code;
+  const bl_facts *timeout = &diagnosis->consequence->facts;
+  return facts->pid != BL_ABSENT && facts->pid == timeout->pid ? timeout->code : facts->code;
+}
+
 // Counts the incident with an earlier finding if it belongs there. Returns whether it did.
 static bool absorb(bl_diagnosis *diagnoses, int count, const bl_incident *incident, bool thinned) {
   const bl_facts *facts = &incident->facts;
   for (int i = 0; i < count; i++) {
     bl_diagnosis *each = &diagnoses[i];
     if (leads_to(each->first, incident)) {
-      if (each->consequence_count++ == 0) each->consequence = incident;
+      const bool is_own = facts->pid != BL_ABSENT && facts->pid == each->incident->facts.pid;
+      if (each->consequence_count++ == 0 || (is_own && facts->code[0]))
+        each->consequence = incident;
       return true;
     }
   }
@@ -118,14 +128,14 @@ static bool absorb(bl_diagnosis *diagnoses, int count, const bl_incident *incide
 
 // What can explain others is placed before them.
 static int round_of(const bl_facts *facts) {
-  return facts->cause == BL_CAUSE_COLLECTIVE_TIMEOUT ? 2 : is_vague(facts);
+  return facts->cause == BL_ROOT_COLLECTIVE_TIMEOUT ? 2 : is_vague(facts);
 }
 
 // A failure without any cause is never the first cause.
 static int compare_diagnoses(const void *a, const void *b) {
   const bl_incident *x = ((const bl_diagnosis *)a)->first;
   const bl_incident *y = ((const bl_diagnosis *)b)->first;
-  const int order = (x->facts.cause == BL_CAUSE_UNKNOWN) - (y->facts.cause == BL_CAUSE_UNKNOWN);
+  const int order = (x->facts.cause == BL_ROOT_UNKNOWN) - (y->facts.cause == BL_ROOT_UNKNOWN);
   return order ? order : bl_incident_compare(&x, &y);
 }
 
@@ -146,7 +156,10 @@ bl_diagnosis *bl_diagnose(bl_collector *collector, int *out_count) {
     }
     qsort(diagnoses, count, sizeof *diagnoses, compare_diagnoses);
   }
-  for (int i = 0; i < count; i++) diagnoses[i].fetch = log_to_fetch(&diagnoses[i]);
+  for (int i = 0; i < count; i++) {
+    diagnoses[i].code = code_of(&diagnoses[i]);
+    diagnoses[i].fetch = log_to_fetch(&diagnoses[i]);
+  }
   *out_count = count;
   return diagnoses;
 }

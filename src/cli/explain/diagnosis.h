@@ -9,9 +9,10 @@ typedef struct {
   const bl_incident *incident;  // the fullest account among the first minute's
   int count;
   int64_t last_time;
-  const bl_incident *consequence;  // the first collective time-out that it led to, or NULL
+  const bl_incident *consequence;  // a collective time-out that it led to, or NULL
   int consequence_count;
-  char *fetch;  // which log would say more, or NULL
+  const char *code;  // may be empty
+  char *fetch;       // which log would say more, or NULL
 } bl_diagnosis;
 
 // Returns an array of *out_count that points into the collector, to which nothing more is added.

@@ -30,8 +30,8 @@ static void print_help(void) {
 // Whether `word` is a code or a cause. A file of that name comes first. Capitalises a code.
 static bool parse_topic(char *word, bl_topic *out_topic) {
   if (access(word, F_OK) == 0) return false;
-  *out_topic = (bl_topic){NULL, bl_cause_named(word)};
-  if (out_topic->cause != BL_CAUSE_NONE) return true;
+  *out_topic = (bl_topic){NULL, bl_root_cause_named(word)};
+  if (out_topic->cause != BL_ROOT_NONE) return true;
 
   const bl_code *code = NULL;
   if (strncmp(word, "0x", 2) == 0) {
@@ -47,7 +47,7 @@ static bool parse_topic(char *word, bl_topic *out_topic) {
     memcpy(word, text, BL_CODE_LENGTH);
     code = bl_code_find(word);
   }
-  *out_topic = code ? (bl_topic){code->text, code->cause} : (bl_topic){word, BL_CAUSE_UNKNOWN};
+  *out_topic = code ? (bl_topic){code->text, code->cause} : (bl_topic){word, BL_ROOT_UNKNOWN};
   return true;
 }
 

@@ -9,7 +9,7 @@ void bl_facts_clear(bl_facts *facts) {
   facts->pid = facts->device_pid = facts->rank = facts->worker = BL_ABSENT;
   facts->device = facts->stream = facts->task = facts->time = facts->last_time = BL_ABSENT;
   facts->in_plog = facts->in_device_log = false;
-  facts->cause = BL_CAUSE_NONE;
+  facts->cause = BL_ROOT_NONE;
   facts->basis = BL_BASIS_CODE;
   facts->stages = BL_STAGE_ANY;
   facts->code_weight = BL_CODE_NONE;
@@ -18,14 +18,14 @@ void bl_facts_clear(bl_facts *facts) {
 }
 
 // A decoy displaces only a bare message code, which comes with it.
-static int strength(bl_cause_id cause, bl_basis basis, const bl_facts *owner) {
-  if (cause == BL_CAUSE_NONE) return 0;
-  if (cause == BL_CAUSE_UNKNOWN) return isdigit((unsigned char)owner->code[0]) ? 3 : 1;
+static int strength(bl_root_cause_id cause, bl_basis basis, const bl_facts *owner) {
+  if (cause == BL_ROOT_NONE) return 0;
+  if (cause == BL_ROOT_UNKNOWN) return isdigit((unsigned char)owner->code[0]) ? 3 : 1;
   if (basis == BL_BASIS_DECOY) return 2;
-  return 2 + 2 * (int)bl_causes[cause].precision + (basis == BL_BASIS_MESSAGE);
+  return 2 + 2 * (int)bl_root_causes[cause].precision + (basis == BL_BASIS_MESSAGE);
 }
 
-static bool take_cause(bl_facts *facts, bl_cause_id cause, bl_basis basis, unsigned stages,
+static bool take_cause(bl_facts *facts, bl_root_cause_id cause, bl_basis basis, unsigned stages,
                        const bl_facts *owner) {
   const int old = strength(facts->cause, facts->basis, facts);
   const int new = strength(cause, basis, owner);
@@ -42,9 +42,8 @@ static bool take_cause(bl_facts *facts, bl_cause_id cause, bl_basis basis, unsig
   return better;
 }
 
-bool bl_facts_offer_cause(bl_facts *facts, bl_cause_id cause, bl_basis basis, unsigned stages) {
-  if (basis != BL_BASIS_DECOY) stages &= bl_causes[cause].stages;
-  return take_cause(facts, cause, basis, stages, facts);
+bool bl_facts_offer_cause(bl_facts *facts, bl_root_cause_id cause, bl_basis basis) {
+  return take_cause(facts, cause, basis, bl_root_causes[cause].stages, facts);
 }
 
 bool bl_facts_offer_code(bl_facts *facts, const char *code, bl_code_weight weight) {
@@ -114,7 +113,7 @@ unsigned bl_facts_merge(bl_facts *facts, const bl_facts *later) {
 }
 
 bool bl_facts_have_substance(const bl_facts *facts) {
-  return facts->cause != BL_CAUSE_NONE || facts->task != BL_ABSENT || facts->faulted.weight ||
+  return facts->cause != BL_ROOT_NONE || facts->task != BL_ABSENT || facts->faulted.weight ||
          facts->called.weight || facts->site[0];
 }
 
@@ -156,7 +155,7 @@ bool bl_facts_other_task(const bl_facts *a, const bl_facts *b) {
 bool bl_facts_other_stage(const bl_facts *a, const bl_facts *b) { return !(a->stages & b->stages); }
 
 bool bl_facts_give_reason(const bl_facts *facts) {
-  return facts->basis == BL_BASIS_MESSAGE && bl_causes[facts->cause].precision == BL_SAYS_WHY;
+  return facts->basis == BL_BASIS_MESSAGE && bl_root_causes[facts->cause].precision == BL_SAYS_WHY;
 }
 
 bool bl_facts_other_call(const bl_facts *a, const bl_facts *b) {

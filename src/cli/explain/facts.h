@@ -49,7 +49,7 @@ typedef struct {
   int64_t time, last_time;
   bool in_plog, in_device_log;
 
-  bl_cause_id cause;
+  bl_root_cause_id cause;
   bl_basis basis;
   unsigned stages;
   bl_code_weight code_weight;
@@ -69,13 +69,13 @@ typedef enum {
   BL_ROLE_HOST_TASK,
   BL_ROLE_DEVICE_TASK,
   BL_ROLE_COUNT,
-} bl_role;
+} bl_quote_role;
 
 void bl_facts_clear(bl_facts *facts);
 
 // These keep what `facts` has, unless the new value is better founded. They return whether they
-// took it. `stages` narrows those of the cause.
-bool bl_facts_offer_cause(bl_facts *facts, bl_cause_id cause, bl_basis basis, unsigned stages);
+// took it.
+bool bl_facts_offer_cause(bl_facts *facts, bl_root_cause_id cause, bl_basis basis);
 bool bl_facts_offer_code(bl_facts *facts, const char *code, bl_code_weight weight);
 bool bl_name_offer(bl_name *name, const char *text, bl_name_weight weight);
 

@@ -14,11 +14,11 @@ typedef struct {
 typedef struct {
   bl_log_file file;
   int64_t line;  // from 1; 0 if there is no such line
-} bl_place;
+} bl_log_place;
 
 // The text is as it was in the log: pass it through bl_printable before showing it.
 typedef struct {
-  bl_place place;
+  bl_log_place place;
   int64_t position;  // orders the quotes from one line
   char text[BL_QUOTE_SIZE];
 } bl_quote;
@@ -33,7 +33,7 @@ typedef struct {
 
 typedef struct {
   bl_facts facts;
-  bl_place first;
+  bl_log_place first;
   int64_t last_line;    // in the file of `first`
   int64_t nearby_time;  // of the last dated line before it, or BL_ABSENT
   int64_t sequence;     // in the order of reading

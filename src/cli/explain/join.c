@@ -24,6 +24,7 @@ static bool is_same_task(const bl_facts *a, const bl_facts *b) {
 
 static bool may_be_one_failure(const bl_facts *a, const bl_facts *b) {
   if (bl_facts_other_process(a, b)) return false;
+  if (a->site[0] && b->site[0] && strcmp(a->site, b->site) != 0) return false;
   return is_same_task(a, b) || !(bl_facts_other_task(a, b) || bl_facts_other_stage(a, b) ||
                                  operators_differ(a, b) || bl_facts_other_call(a, b));
 }
@@ -60,6 +61,14 @@ static int64_t device_to_host(const bl_incident *part, const bl_incident *whole)
   return related && gap <= (same_pid ? BL_MINUTE : 5 * BL_SECOND) ? CLOCK_OFFSET + gap : UNRELATED;
 }
 
+// A core reports a bad index as a bad address too, but Belay's findings tell the two apart.
+static bool reasons_differ(const bl_facts *a, const bl_facts *b) {
+  const bool both_certain =
+      (bl_facts_give_reason(a) || a->site[0]) && (bl_facts_give_reason(b) || b->site[0]);
+  const bool on_core = (a->stages & b->stages) == BL_STAGE_AICORE && !a->site[0] && !b->site[0];
+  return both_certain && a->cause != b->cause && !on_core;
+}
+
 // An exception's text or a kernel's assertion, which name no process, go with the nearest account.
 static int64_t anonymous(const bl_incident *part, const bl_incident *whole) {
   enum { NEARBY_LINES = 100 };
@@ -71,7 +80,10 @@ static int64_t anonymous(const bl_incident *part, const bl_incident *whole) {
       strcmp(a->code, b->code) != 0) {
     return UNRELATED;
   }
-  int64_t lines = INT32_MAX;
+  if (reasons_differ(a, b)) return UNRELATED;
+
+  // Among those in other files, one with the same cause is nearest.
+  int64_t lines = INT32_MAX - (a->cause == b->cause);
   if (part->first.file.index == whole->first.file.index) {
     // Such lines more often come before their account than after it.
     lines = BL_MAX(whole->first.line - part->last_line, 4 * (part->first.line - whole->last_line));
@@ -95,7 +107,7 @@ static int64_t echo(const bl_incident *part, const bl_incident *whole) {
   if (repeats && !(a->stages & b->stages & ~(unsigned)BL_STAGE_QUEUED)) {
     return within(bl_facts_gap(a, b), BL_HOUR);
   }
-  const bool wraps = a->cause == BL_CAUSE_TASK_FAULT && b->stages & BL_STAGE_QUEUED;
+  const bool wraps = a->cause == BL_ROOT_TASK_FAULT && b->stages & BL_STAGE_QUEUED;
   return wraps ? within(bl_facts_gap(a, b), BL_MINUTE) : UNRELATED;
 }
 
@@ -141,11 +153,11 @@ static void drop_causeless(bl_collector *collector) {
   bool has_real_cause = false;
   for (int i = 0; i < collector->count; i++) {
     const bl_incident *incident = collector->incidents[i];
-    has_real_cause |= incident->facts.cause != BL_CAUSE_NONE && !is_decoy(incident);
+    has_real_cause |= incident->facts.cause != BL_ROOT_NONE && !is_decoy(incident);
   }
   for (int i = collector->count - 1; i >= 0; i--) {
     bl_incident *incident = collector->incidents[i];
-    if (incident->facts.cause == BL_CAUSE_NONE || (has_real_cause && is_decoy(incident))) {
+    if (incident->facts.cause == BL_ROOT_NONE || (has_real_cause && is_decoy(incident))) {
       remove_incident(collector, i);
     } else if (incident->facts.code_weight == BL_CODE_DECOY && !is_decoy(incident)) {
       incident->facts.code[0] = '\0';

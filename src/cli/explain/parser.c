@@ -78,7 +78,7 @@ static void end_record(bl_parser *parser, int64_t end) {
   if (is_first_error) parser->tally->first_error = record->quote;
 
   if (parser->record_is_decoy) {
-    facts->cause = BL_CAUSE_NULL_CONTEXT;
+    facts->cause = BL_ROOT_NULL_CONTEXT;
     facts->basis = BL_BASIS_DECOY;
     facts->stages = BL_STAGE_ANY;
     facts->code_weight = BL_MIN(facts->code_weight, BL_CODE_DECOY);
@@ -123,15 +123,15 @@ static void leave_message(bl_parser *parser) {
 
 static void take_code(bl_facts *facts, const bl_match *match) {
   const bl_code *code = bl_code_find(match->code);
-  const bl_cause_id cause = code ? code->cause : BL_CAUSE_UNKNOWN;
+  const bl_root_cause_id cause = code ? code->cause : BL_ROOT_UNKNOWN;
   bl_code_weight weight = match->code_is_recovered ? BL_CODE_RECOVERED : BL_CODE_RETURNED;
   if (match->code[0] == 'E') {
     weight = match->code[2] == '9' ? BL_CODE_INTERNAL_MESSAGE : BL_CODE_MESSAGE;
-  } else if (bl_causes[cause].precision <= BL_SAYS_WRAPPER) {
+  } else if (bl_root_causes[cause].precision <= BL_SAYS_WRAPPER) {
     weight = BL_CODE_WRAPPER;
   }
   bl_facts_offer_code(facts, match->code, weight);
-  bl_facts_offer_cause(facts, cause, BL_BASIS_CODE, BL_STAGE_ANY);
+  bl_facts_offer_cause(facts, cause, BL_BASIS_CODE);
 }
 
 static void take_text(bl_facts *facts, bl_text_use use, char *text) {
@@ -152,10 +152,9 @@ static void take_facts(bl_parser *parser, bl_hit *hit, int64_t start) {
   take_numbers(facts, &hit->match);
   if (hit->match.code[0]) take_code(facts, &hit->match);
   take_text(facts, rule->text, hit->match.text);
-  if (rule->cause != BL_CAUSE_NONE) {
-    const unsigned stages = rule->stages ? rule->stages : BL_STAGE_ANY;
-    const bl_basis basis = rule->is_number ? BL_BASIS_CODE : BL_BASIS_MESSAGE;
-    is_focus |= bl_facts_offer_cause(facts, rule->cause, basis, stages);
+  if (rule->cause != BL_ROOT_NONE) {
+    const bl_basis basis = rule->is_general ? BL_BASIS_CODE : BL_BASIS_MESSAGE;
+    is_focus |= bl_facts_offer_cause(facts, rule->cause, basis);
   }
   if (is_focus) {
     parser->focus = parser->record.quote.position = start;
@@ -206,18 +205,24 @@ static bool shape_record(bl_parser *parser, const bl_hit *hit, int64_t start, in
     case BL_RULE_DEVICE_HEADER:
     case BL_RULE_STAMP:
       end_record(parser, start);
-      kind == BL_RULE_STAMP ? leave_message(parser) : enter_message(parser, end);
       parser->tally->headers++;
       parser->quiet = false;
       parser->record_is_error = record->starts_message = true;
-      if (kind != BL_RULE_STAMP) parser->record_start = end;
+      if (kind == BL_RULE_STAMP) {
+        leave_message(parser);
+      } else {
+        enter_message(parser, end);
+        parser->record_start = end;
+      }
       record->facts.in_plog = kind == BL_RULE_HOST_HEADER;
       record->facts.in_device_log = kind == BL_RULE_DEVICE_HEADER;
       return true;
     case BL_RULE_MESSAGE:
+    case BL_RULE_FINDING:
       if (parser->record_is_empty || record_stands_alone(parser)) end_record(parser, start);
       enter_message(parser, end);
       record->starts_message = true;
+      record->starts_report |= kind == BL_RULE_FINDING;
       return true;
     case BL_RULE_REPORT:
       if (!parser->record_is_empty && record_stands_alone(parser)) end_record(parser, start);
@@ -244,19 +249,48 @@ static bool shape_record(bl_parser *parser, const bl_hit *hit, int64_t start, in
   }
 }
 
-static bool is_header(bl_rule_kind kind) {
-  return kind >= BL_RULE_QUIET_HEADER && kind <= BL_RULE_STAMP;
+// A bit for each kind of rule that can count from the start of the present line or match.
+static unsigned kinds_to_try(const bl_parser *parser) {
+  if (parser->quiet) {
+    return 1U << BL_RULE_QUIET_HEADER | 1U << BL_RULE_HOST_HEADER | 1U << BL_RULE_DEVICE_HEADER |
+           1U << BL_RULE_STAMP;
+  }
+  const bool in_message =
+      parser->in_error_line || parser->line_start - BL_LOOKBEHIND < parser->message_end;
+  return in_message ? ~0U : ~(1U << BL_RULE_IN_MESSAGE);
+}
+
+// Most of a large log is lines that are not errors. Only an error that has run into one matters.
+static size_t quiet_length(const char *text) {
+  size_t length = strnlen(text, BL_LONGEST_MATCH);
+  const char *end = memchr(text, '\n', length);
+  if (end) length = end - text;
+  end = memchr(text, BL_SOFT_BREAK, length);
+  if (end) length = end - text;
+  end = memmem(text, length, "[E", 2);
+  return end ? (size_t)(end - text) : length;
 }
 
 static void apply(bl_parser *parser, bl_hit *hit) {
   const int64_t start = position_of(parser, hit->start), end = position_of(parser, hit->match.end);
   const bl_rule_kind kind = hit->rule->kind;
-  if (start < parser->taken || (parser->quiet && !is_header(kind))) return;
+  if (start < parser->taken) return;
   end_long_record(parser, start);
   if (kind <= BL_RULE_DECOY) parser->taken = end;
+  if (kind == BL_RULE_QUIET_HEADER) parser->taken += (int64_t)quiet_length(hit->match.end);
   const bool adds = shape_record(parser, hit, start, end);
   if (adds) take_facts(parser, hit, start);
   if (adds || kind == BL_RULE_QUIET_HEADER) parser->held = BL_MAX(parser->held, end);
+}
+
+static void parse_until(bl_parser *parser, bl_cursor *cursor, const char *stop) {
+  for (;;) {
+    const int64_t skipped = parser->taken - position_of(parser, cursor->next);
+    if (skipped > 0) *cursor = (bl_cursor){cursor->next + BL_MIN(skipped, stop - cursor->next), 0};
+    bl_hit hit;
+    if (!bl_rule_index_next(parser->index, cursor, stop, kinds_to_try(parser), &hit)) return;
+    apply(parser, &hit);
+  }
 }
 
 // Device logs carry the host's process only in their names.
@@ -265,8 +299,8 @@ static void read_file_name(bl_parser *parser, const char *name) {
   bl_cursor cursor = {padded + BL_LOOKBEHIND + 1, 0};
   const char *stop = cursor.next + strlen(name);
   bl_hit hit;
-  while (bl_rule_index_next(parser->index, &cursor, stop, &hit)) {
-    if (hit.rule->kind == BL_RULE_PREFIX) take_numbers(&parser->of_file, &hit.match);
+  while (bl_rule_index_next(parser->index, &cursor, stop, 1U << BL_RULE_PREFIX, &hit)) {
+    take_numbers(&parser->of_file, &hit.match);
   }
   free(padded);
 }
@@ -288,10 +322,7 @@ void bl_parser_feed(bl_parser *parser, const char *text, size_t length) {
   bl_cursor cursor = {text, parser->key};
   while (cursor.next < stop) {
     const char *line_end = cursor.next + strcspn(cursor.next, BREAKS);
-    bl_hit hit;
-    while (bl_rule_index_next(parser->index, &cursor, BL_MIN(line_end, stop), &hit)) {
-      apply(parser, &hit);
-    }
+    parse_until(parser, &cursor, BL_MIN(line_end, stop));
     if (line_end >= stop) break;
     end_line(parser, position_of(parser, line_end), *line_end == '\n');
     parser->line_start = position_of(parser, ++cursor.next);

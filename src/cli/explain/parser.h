@@ -8,7 +8,7 @@
 #include "cli/explain/rule_index.h"
 
 // How much text the parser reads before the part that it is given, and after it.
-enum { BL_PARSER_HISTORY = 4096, BL_PARSER_LOOKAHEAD = 2 * BL_LONGEST_MATCH };
+enum { BL_PARSER_HISTORY = 4096, BL_PARSER_LOOKAHEAD = 3 * BL_LONGEST_MATCH };
 
 // What the rules met, in all files.
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
   const bl_rule_index *index;
   bl_collector *collector;
   bl_tally *tally;
-  bl_place place;
+  bl_log_place place;
   bl_facts of_file;  // from its name
   bl_facts of_line;  // from its prefixes
   const char *text;  // the part in hand, which starts at `base`

@@ -6,7 +6,11 @@
 #include "base/macros.h"
 #include "cli/process.h"
 
-enum { LONGEST_GAP = 120, LONGEST_NUMBER = 15 };
+enum { LONGEST_GAP = 120, LONGEST_NUMBER = 15, LONGEST_PATTERN = 128 };
+
+// Compiling removes spaces, and leaves these and the literal characters. A field is its number in
+// FIELDS plus FIRST_FIELD.
+enum { GAP = 1, SEPARATORS, BLANKS, WORD_START, FIRST_FIELD };
 
 typedef enum {
   NUMBER,
@@ -52,8 +56,10 @@ static const field FIELDS[] = {
     {"reason}", REASON, BL_FIELD_IGNORED, ""},
 };
 
+_Static_assert(FIRST_FIELD + BL_COUNT(FIELDS) <= ' ', "a field's number is not a literal");
+
 typedef struct {
-  const char *start;
+  const char *limit;  // runs stop here; what is of fixed length may go a little further
   bl_match *match;
 } attempt;
 
@@ -61,13 +67,14 @@ static bool match_rest(const attempt *a, const char *pattern, const char *text);
 
 // The byte at `text`, or '\0' beyond the reach of a match.
 static char at(const attempt *a, const char *text) {
-  return (char)(text - a->start < BL_LONGEST_MATCH ? *text : '\0');
+  return (char)(text < a->limit ? *text : '\0');
 }
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 static bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 static bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 static bool is_word(char c) { return is_digit(c) || is_upper(c) || is_lower(c) || c == '_'; }
+static bool is_separator(char c) { return c == '=' || c == ':' || c == '['; }
 static bool is_among(char c, const char *set) { return c && strchr(set, c); }
 
 static bool same_letter(char wanted, char c) {
@@ -86,24 +93,17 @@ static const char *skip_wrap(const attempt *a, const char *text) {
 
 static const field *find_field(const char *name) {
   for (int i = 0; i < BL_COUNT(FIELDS); i++) {
-    const char *wanted = FIELDS[i].name, *given = name;
-    while (*wanted && *wanted == *given) wanted++, given++;
-    if (!*wanted) return &FIELDS[i];
+    if (strncmp(FIELDS[i].name, name, strlen(FIELDS[i].name)) == 0) return &FIELDS[i];
   }
   bl_cli_fail(EXIT_FAILURE, "a rule has the unknown field {%s", name);
 }
 
-static bool belongs_to(field_kind kind, char c) {
-  switch (kind) {
-    case NUMBER:
-      return is_digit(c);
-    case PATH:
-      return is_word(c) || c & 0x80 || is_among(c, "/.-+:@");
-    case PROCESS:
-      return c && c != ')' && !bl_is_break(c);
-    default:
-      return is_word(c);
-  }
+static inline bool belongs_to(field_kind kind, char c) {
+  if (kind == NUMBER) return is_digit(c);
+  if (kind == PROCESS) return c && c != ')' && !bl_is_break(c);
+  if (is_word(c)) return true;
+  return kind == PATH &&
+         (c == '.' || c == '/' || c == '-' || c == ':' || c == '+' || c == '@' || c & 0x80);
 }
 
 static bool keep_code(bl_match *match, const bl_code *code, bool recovered) {
@@ -137,16 +137,24 @@ static bool keep_value(bl_match *match, const field *f, const char *value, size_
   }
 }
 
+// Keeps the end of a long value, which in a path says more than the start.
+static size_t append(char value[BL_SITE_SIZE], size_t length, const char *more, size_t count) {
+  const size_t added = BL_MIN(count, BL_SITE_SIZE - 1);
+  const size_t kept = BL_MIN(length, BL_SITE_SIZE - 1 - added);
+  if (kept < length) memmove(value, value + length - kept, kept);
+  memcpy(value + kept, more + count - added, added);
+  return kept + added;
+}
+
 // Matches a field of any length, of which `value` has the first `length` bytes. It continues on the
 // next line only if the rest of the pattern, or else punctuation, confirms that.
 static bool match_run(const attempt *a, const field *f, const char *rest, const char *text,
                       char value[BL_SITE_SIZE], size_t length, int wraps) {
   enum { MOST_WRAPS = 4 };
-  for (; belongs_to(f->kind, at(a, text)); text++) {
-    // The end of a long path says more than its start.
-    if (length == BL_SITE_SIZE - 1) memmove(value, value + 1, --length);
-    value[length++] = *text;
-  }
+  const field_kind kind = f->kind;
+  const char *start = text;
+  while (belongs_to(kind, at(a, text))) text++;
+  length = append(value, length, start, text - start);
   const char *next = skip_wrap(a, text);
   if (next != text && wraps < MOST_WRAPS && belongs_to(f->kind, at(a, next))) {
     char longer[BL_SITE_SIZE];
@@ -162,8 +170,7 @@ static bool match_run(const attempt *a, const field *f, const char *rest, const 
 static const char *read_digits(const attempt *a, const char *text, int count, int *out_value) {
   *out_value = 0;
   for (int i = 0; i < count; i++, text++) {
-    text = skip_wrap(a, text);
-    if (!is_digit(at(a, text))) return NULL;
+    if (!is_digit(*text) && !is_digit(*(text = skip_wrap(a, text)))) return NULL;
     *out_value = *out_value * 10 + (*text - '0');
   }
   return text;
@@ -233,9 +240,7 @@ static const char *read_reason(const attempt *a, const char *text) {
   return NULL;
 }
 
-static bool match_field(const attempt *a, const char *name, const char *text) {
-  const field *f = find_field(name);
-  const char *rest = name + strlen(f->name);
+static bool match_field(const attempt *a, const field *f, const char *rest, const char *text) {
   switch (f->kind) {
     case TIME:
       text = read_time(a, skip_blanks(a, text), &a->match->numbers[f->number]);
@@ -250,8 +255,7 @@ static bool match_field(const attempt *a, const char *name, const char *text) {
       text = read_reason(a, skip_blanks(a, text));
       break;
     default: {
-      // Where the field follows without a space, it may be empty at the end of its line.
-      if (name[-2] == ' ') text = skip_blanks(a, text);
+      // It may be empty at the end of its line.
       while (at(a, text) == ' ') text++;
       char value[BL_SITE_SIZE];
       return match_run(a, f, rest, text, value, 0, 0);
@@ -260,36 +264,60 @@ static bool match_field(const attempt *a, const char *name, const char *text) {
   return text && match_rest(a, rest, text);
 }
 
-static bool match_rest(const attempt *a, const char *pattern, const char *text) {
-  for (; *pattern; pattern++) {
-    if (*pattern == ' ') continue;
-    if (*pattern == '{') return match_field(a, pattern + 1, text);
-    if (*pattern == '*') {
-      for (int gap = 0; gap < LONGEST_GAP && at(a, text + gap); gap++) {
-        if (!bl_is_blank(text[gap]) && match_rest(a, pattern + 1, text + gap)) return true;
-      }
-      return false;
-    }
-    text = skip_blanks(a, text);
-    if (*pattern == '~') {
-      while (is_among(at(a, text), "=:[")) text = skip_blanks(a, text + 1);
-    } else if (!same_letter(*pattern, at(a, text++))) {
-      return false;
-    }
+static bool match_gap(const attempt *a, const char *rest, const char *text) {
+  for (const char *end = text + LONGEST_GAP; text < end && at(a, text); text++) {
+    if (same_letter(*rest, *text) && match_rest(a, rest, text)) return true;
   }
-  a->match->end = text;
-  return true;
+  return false;
 }
 
-bool bl_pattern_match(const char *pattern, const char *text, bl_match *out_match) {
-  if (*pattern == '^') {
-    if (is_word(text[-1])) return false;
-    pattern++;
+static bool match_rest(const attempt *a, const char *pattern, const char *text) {
+  for (;; pattern++) {
+    const char wanted = *pattern;
+    if (wanted >= ' ') {
+      if (*text != wanted && !same_letter(wanted, *(text = skip_blanks(a, text)))) return false;
+      text++;
+    } else if (wanted == '\0') {
+      a->match->end = text;
+      return true;
+    } else if (wanted == GAP) {
+      return match_gap(a, pattern + 1, text);
+    } else if (wanted == WORD_START) {
+      if (is_word(text[-1])) return false;
+    } else if (wanted == BLANKS || wanted == SEPARATORS) {
+      while (bl_is_blank(at(a, text)) || (wanted == SEPARATORS && is_separator(at(a, text))))
+        text++;
+    } else {
+      return match_field(a, &FIELDS[wanted - FIRST_FIELD], pattern + 1, text);
+    }
   }
+}
+
+char *bl_pattern_compile(const char *pattern) {
+  if (strlen(pattern) > LONGEST_PATTERN) bl_cli_fail(EXIT_FAILURE, "'%s' is too long", pattern);
+  char *compiled = bl_cli_allocated(malloc(strlen(pattern) + 1)), *out = compiled;
+  for (; *pattern; pattern++) {
+    if (*pattern == '{') {
+      const field *f = find_field(pattern + 1);
+      *out++ = (char)(FIRST_FIELD + (f - FIELDS));
+      pattern += strlen(f->name);
+    } else if (*pattern == ' ') {
+      if (pattern[1] == '{') *out++ = BLANKS;
+    } else {
+      const char c = *pattern;
+      *out++ = (char)(c == '*' ? GAP : c == '~' ? SEPARATORS : c == '^' ? WORD_START : c);
+    }
+  }
+  *out = '\0';
+  return compiled;
+}
+
+bool bl_pattern_match(const char *compiled, const char *text, bl_match *out_match) {
   for (int i = 0; i < BL_FIELD_COUNT; i++) out_match->numbers[i] = BL_ABSENT;
   out_match->code[0] = out_match->text[0] = '\0';
   out_match->code_is_recovered = false;
-  return match_rest(&(attempt){text, out_match}, pattern, text);
+  const attempt a = {text + BL_LONGEST_MATCH - 2 * LONGEST_PATTERN, out_match};
+  return match_rest(&a, compiled, text);
 }
 
 uint8_t bl_key_part(unsigned char byte) {
@@ -299,27 +327,29 @@ uint8_t bl_key_part(unsigned char byte) {
   return is_upper(c) ? byte - 'A' + 'a' : byte;
 }
 
-int bl_pattern_keys(const char *pattern, uint64_t out_keys[BL_MOST_KEYS]) {
-  char start[2 * BL_KEY_LENGTH] = "";
+int bl_pattern_starts(const char *pattern, bl_start out_starts[BL_MOST_STARTS]) {
+  enum { LONGEST = sizeof out_starts->parts };
+  char start[LONGEST + BL_KEY_LENGTH + 1] = "";
   size_t length = 0;
-  for (const char *p = pattern; length < BL_KEY_LENGTH && *p && !strchr("~*", *p); p++) {
+  for (const char *p = pattern; length < LONGEST && *p && !strchr("~*", *p); p++) {
     if (*p == '{') {
-      const char *key = find_field(p + 1)->key;
-      memcpy(start + length, key, strlen(key) + 1);
+      length = stpcpy(start + length, find_field(p + 1)->key) - start;
       break;
     }
     if (*p != ' ' && *p != '^') start[length++] = *p;
   }
-  if (strlen(start) < BL_KEY_LENGTH) {
+  if (length < BL_KEY_LENGTH) {
     bl_cli_fail(EXIT_FAILURE, "the rule '%s' starts with too few fixed characters", pattern);
   }
   const char *choices = strchr(start, '?') ? "0abcdefghijklmnopqrstuvwxyz" : "?";
   int count = 0;
   for (; choices[count]; count++) {
-    out_keys[count] = 0;
-    for (int i = 0; i < BL_KEY_LENGTH; i++) {
+    bl_start *each = &out_starts[count];
+    *each = (bl_start){0};
+    for (size_t i = 0; i < LONGEST; i++) {
       const char c = (char)(start[i] == '?' ? choices[count] : start[i]);
-      out_keys[count] = out_keys[count] << 8 | bl_key_part(c);
+      each->parts = each->parts << 8 | (i < length ? bl_key_part(c) : 0);
+      each->mask = each->mask << 8 | (i < length ? 0xff : 0);
     }
   }
   return count;

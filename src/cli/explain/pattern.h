@@ -4,7 +4,7 @@
 //   a letter    lower case matches either case; upper case only itself
 //   a space     nothing: blanks, line breaks and the '>' of a quotation are skipped everywhere
 //   ~           any run of '=', ':' and '['
-//   *           up to 120 bytes
+//   *           up to 120 bytes; a literal must follow
 //   ^           first only: the match does not continue a word
 //   {name}      a field; see FIELDS in pattern.c
 //
@@ -20,7 +20,7 @@
 
 // Text ends with '\0', and its lines with '\n'. BL_SOFT_BREAK ends a line that the file does not
 // count: one within a JSON string, or one that a carriage return overwrote.
-enum { BL_SOFT_BREAK = '\v', BL_KEY_LENGTH = 5, BL_LONGEST_MATCH = 1024, BL_MOST_KEYS = 27 };
+enum { BL_SOFT_BREAK = '\v', BL_KEY_LENGTH = 5, BL_LONGEST_MATCH = 1024, BL_MOST_STARTS = 27 };
 
 static inline bool bl_is_break(char c) { return c == '\n' || c == BL_SOFT_BREAK; }
 static inline bool bl_is_blank(char c) { return c == ' ' || c == '>' || bl_is_break(c); }
@@ -46,13 +46,22 @@ typedef struct {
   char text[BL_SITE_SIZE];  // an operator's name, or a file and line
 } bl_match;
 
-// Whether `pattern` matches at `text`. Reads text[-1], and at most BL_LONGEST_MATCH bytes.
-bool bl_pattern_match(const char *pattern, const char *text, bl_match *out_match);
+// Returns the form that bl_pattern_match takes, which the caller frees.
+char *bl_pattern_compile(const char *pattern);
+
+// Whether the pattern matches at `text`. Reads text[-1], and at most BL_LONGEST_MATCH bytes.
+bool bl_pattern_match(const char *compiled, const char *text, bl_match *out_match);
 
 // A byte's part in a key: 0 for a blank, and one value for all digits or for a letter's two cases.
 uint8_t bl_key_part(unsigned char byte);
 
-// Lists the keys that a match can start with, a part in each byte. Returns how many there are.
-int bl_pattern_keys(const char *pattern, uint64_t out_keys[BL_MOST_KEYS]);
+// The parts of a match's first 8 characters, the first in the highest byte, and which are fixed.
+// The first BL_KEY_LENGTH of them are its key.
+typedef struct {
+  uint64_t parts, mask;
+} bl_start;
+
+// Lists the ways in which a match can start. Returns how many there are.
+int bl_pattern_starts(const char *pattern, bl_start out_starts[BL_MOST_STARTS]);
 
 #endif

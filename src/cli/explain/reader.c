@@ -58,13 +58,13 @@ static const char *keep_name(bl_reader *reader, const char *name) {
   return memcpy(kept->text, name, size);
 }
 
-static void parse(bl_reader *reader, bl_source *source, bl_parser *parser, bl_progress *progress,
-                  void *context) {
+static void parse(bl_reader *reader, bl_log_source *source, bl_parser *parser,
+                  bl_progress *progress, void *context) {
   char *const raw = reader->raw, *const clean = reader->clean + BL_PARSER_HISTORY;
   size_t raw_length = 0, clean_length = 0;
   memset(reader->clean, '\n', BL_PARSER_HISTORY);
   for (;;) {
-    const size_t added = bl_source_read(source, raw + raw_length, reader->window);
+    const size_t added = bl_log_source_read(source, raw + raw_length, reader->window);
     raw_length += added;
     memset(raw + raw_length, 0, BL_CLEAN_LOOKAHEAD);
     const size_t raw_held = added ? BL_MIN(raw_length, BL_CLEAN_LOOKAHEAD) : 0;
@@ -80,7 +80,7 @@ static void parse(bl_reader *reader, bl_source *source, bl_parser *parser, bl_pr
     memmove(reader->clean, reader->clean + clean_length - clean_held,
             BL_PARSER_HISTORY + clean_held);
     clean_length = clean_held;
-    if (progress) progress(context, bl_source_position(source));
+    if (progress) progress(context, bl_log_source_position(source));
   }
   bl_parser_finish(parser);
 }
@@ -88,7 +88,7 @@ static void parse(bl_reader *reader, bl_source *source, bl_parser *parser, bl_pr
 bl_outcome bl_reader_read(bl_reader *reader, int descriptor, const char *name,
                           bl_progress *progress, void *context) {
   const int64_t incidents_before = reader->collector->started, errors_before = reader->tally.errors;
-  bl_source *source = bl_source_open(descriptor);
+  bl_log_source *source = bl_log_source_open(descriptor);
   bl_parser parser;
   bl_parser_start(&parser, reader->index, reader->collector, &reader->tally,
                   (bl_log_file){keep_name(reader, name), reader->file_count++});
@@ -96,8 +96,8 @@ bl_outcome bl_reader_read(bl_reader *reader, int descriptor, const char *name,
   if (reader->collector->started == incidents_before && reader->tally.errors == errors_before) {
     drop_latest_name(reader);
   }
-  const bl_outcome outcome = {bl_source_refusal(source), bl_source_damage(source)};
-  bl_source_close(source);
+  const bl_outcome outcome = {bl_log_source_refusal(source), bl_log_source_damage(source)};
+  bl_log_source_close(source);
   return outcome;
 }
 

@@ -13,7 +13,7 @@ enum { BL_MOST_NOTES = 24, BL_TIME_SIZE = 32 };
 // A code or a cause that the user asked about.
 typedef struct {
   const char *code;  // NULL for a cause
-  bl_cause_id cause;
+  bl_root_cause_id cause;
 } bl_topic;
 
 typedef struct {

@@ -33,15 +33,15 @@ static json_t *evidence_of(const bl_incident *incident) {
   const int count = bl_incident_evidence(incident, quotes);
   json_t *evidence = json_array();
   for (int i = 0; i < count; i++) {
-    const bl_place *place = &quotes[i]->place;
+    const bl_log_place *place = &quotes[i]->place;
     append(evidence, json_pack("{so sI so}", "file", string_or_null(place->file.name), "line",
                                (json_int_t)place->line, "text", string_or_null(quotes[i]->text)));
   }
   return evidence;
 }
 
-static json_t *describe(bl_cause_id id, const char *code) {
-  const bl_cause *cause = &bl_causes[id];
+static json_t *describe(bl_root_cause_id id, const char *code) {
+  const bl_root_cause *cause = &bl_root_causes[id];
   return json_pack("{ss sb so so ss ss}", "cause", cause->name, "explained",
                    cause->precision == BL_SAYS_WHY, "code", string_or_null(code), "meaning",
                    string_or_null(code && code[0] ? bl_code_meaning(code) : NULL), "summary",
@@ -70,14 +70,14 @@ static json_t *finding_of(const bl_diagnosis *finding) {
       {"evidence", evidence_of(finding->incident)},
       {"consequences", json_array()},
   };
-  json_t *object = describe(facts->cause, facts->code);
+  json_t *object = describe(facts->cause, finding->code);
   for (int i = 0; i < BL_COUNT(members); i++) set(object, members[i].key, members[i].value);
   if (facts->basis == BL_BASIS_DECOY) set(object, "explained", json_false());
   if (finding->consequence) {
-    append(
-        json_object_get(object, "consequences"),
-        json_pack("{ss si so}", "cause", bl_causes[finding->consequence->facts.cause].name, "count",
-                  finding->consequence_count, "evidence", evidence_of(finding->consequence)));
+    append(json_object_get(object, "consequences"),
+           json_pack("{ss si so}", "cause", bl_root_causes[finding->consequence->facts.cause].name,
+                     "count", finding->consequence_count, "evidence",
+                     evidence_of(finding->consequence)));
   }
   return object;
 }

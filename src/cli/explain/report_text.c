@@ -59,21 +59,22 @@ static const char *caveat(const bl_facts *facts) {
     return "fetching an error message can produce these lines by itself, so the first failure may "
            "be missing from this input";
   }
-  if (bl_causes[facts->cause].precision == BL_SAYS_WHY) return NULL;
-  return facts->in_device_log || facts->cause == BL_CAUSE_INVALID_ARGUMENT
+  if (bl_root_causes[facts->cause].precision == BL_SAYS_WHY) return NULL;
+  return facts->in_device_log || facts->cause == BL_ROOT_INVALID_ARGUMENT
              ? "no rule finds the reason in these lines; read them and their neighbours"
              : "these lines do not give the reason";
 }
 
 static void print_finding(FILE *stream, const bl_diagnosis *finding, int number) {
   const bl_facts *facts = &finding->incident->facts;
-  const bl_cause *cause = &bl_causes[facts->cause];
+  const bl_root_cause *cause = &bl_root_causes[facts->cause];
   fprintf(stream, "%d. %s: ", number, cause->name);
   if (bl_facts_operator(facts)) print_foreign(stream, "", bl_facts_operator(facts), ": ");
   fprintf(stream, "%s\n", cause->summary);
   if (facts->site[0]) print_foreign(stream, "  launched at ", facts->site, "\n");
-  if (facts->code[0])
-    fprintf(stream, "  code: %s (%s)\n", facts->code, bl_code_meaning(facts->code));
+  if (finding->code[0]) {
+    fprintf(stream, "  code: %s (%s)\n", finding->code, bl_code_meaning(finding->code));
+  }
   print_whereabouts(stream, facts);
   if (finding->count > 1) fprintf(stream, "  seen: %d times\n", finding->count);
   if (bl_facts_noticed_by(facts)) {
@@ -96,7 +97,7 @@ static void print_finding(FILE *stream, const bl_diagnosis *finding, int number)
 }
 
 static void print_topic(FILE *stream, const bl_topic *topic) {
-  const bl_cause *cause = &bl_causes[topic->cause];
+  const bl_root_cause *cause = &bl_root_causes[topic->cause];
   if (topic->code) {
     fprintf(stream, "%s: %s\n  cause: %s\n", topic->code, bl_code_meaning(topic->code),
             cause->name);

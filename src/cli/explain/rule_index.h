@@ -12,7 +12,7 @@ enum { BL_LOOKBEHIND = 64 };
 
 typedef struct {
   const char *next;
-  uint64_t key;  // of the bytes before `next`; 0 at the start of a text
+  uint64_t key;  // of the bytes before `next`; 0 if no match may start among them
 } bl_cursor;
 
 typedef struct {
@@ -25,8 +25,8 @@ bl_rule_index *bl_rule_index_create(void);
 void bl_rule_index_destroy(bl_rule_index *index);
 
 // Advances the cursor past the key of the next match and returns true, or else advances it to
-// `stop`. The match itself may run on past `stop`.
+// `stop`. The match itself may run on past `stop`. `kinds` has a bit for each kind of rule to try.
 bool bl_rule_index_next(const bl_rule_index *index, bl_cursor *cursor, const char *stop,
-                        bl_hit *out_hit);
+                        unsigned kinds, bl_hit *out_hit);
 
 #endif

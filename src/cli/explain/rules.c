@@ -7,7 +7,9 @@
 #define NAME(type, wording, use) \
   { .kind = BL_RULE_##type, .pattern = (wording), .text = BL_TEXT_##use }
 #define CAUSE(type, wording, id) \
-  { .kind = BL_RULE_##type, .pattern = (wording), .cause = BL_CAUSE_##id }
+  { .kind = BL_RULE_##type, .pattern = (wording), .cause = BL_ROOT_##id }
+#define NUMBER(wording, id) \
+  { .kind = BL_RULE_FACT, .pattern = (wording), .cause = BL_ROOT_##id, .is_general = true }
 
 const bl_rule bl_rules[] = {
     // Launchers, and the file names that grep prints.
@@ -19,10 +21,10 @@ const bl_rule bl_rules[] = {
     RULE(PREFIX, "device-{pid}_"),
 
     // Log lines. MindSpore's have the same header, with a thread in the place of {process}.
-    RULE(QUIET_HEADER, "[INFO] {word}({process}):"),
-    RULE(QUIET_HEADER, "[DEBUG] {word}({process}):"),
-    RULE(QUIET_HEADER, "[EVENT] {word}({process}):"),
-    RULE(QUIET_HEADER, "[WARNING] {word}({process}):"),
+    RULE(QUIET_HEADER, "[INFO] {word}({process}):{n}-"),
+    RULE(QUIET_HEADER, "[DEBUG] {word}({process}):{n}-"),
+    RULE(QUIET_HEADER, "[EVENT] {word}({process}):{n}-"),
+    RULE(QUIET_HEADER, "[WARNING] {word}({process}):{n}-"),
     CAUSE(DEVICE_HEADER, "[ERROR] AICPU({device_pid},aicpu{process}):{time}", AICPU_EXCEPTION),
     RULE(DEVICE_HEADER, "[ERROR] CCECPU({device_pid},{process}):{time}"),
     RULE(DEVICE_HEADER, "[ERROR] TSCH({process}):{time}"),
@@ -44,6 +46,10 @@ const bl_rule bl_rules[] = {
     RULE(DETAILS, "TraceBack (most recent call last)"),
     RULE(TRAILER, "[FUNC:{word}][FILE:{path}][LINE:{n}]"),
     RULE(ADVICE, "Traceback (most recent call last)"),
+    RULE(ADVICE, "RuntimeError:"),
+    RULE(ADVICE, "IndexError:"),
+    RULE(ADVICE, "ValueError:"),
+    RULE(ADVICE, "MemoryError:"),
     RULE(ADVICE, "Possible Cause:"),
     RULE(ADVICE, "Solution:"),
     RULE(ADVICE, "[Error]:"),
@@ -100,24 +106,41 @@ const bl_rule bl_rules[] = {
     NAME(FACT, "opName[{path}], streamId", FAULTED),
     NAME(FACT, "], tag[{path}", KERNEL),
     NAME(FACT, "launch failed for {path}", MENTIONED),
-    NAME(FACT, "{aclnn} failed", CALLED),
-    NAME(FACT, "{aclnn}(", MENTIONED),
-    NAME(IN_MESSAGE, "{aclnn}:", CALLED),
-    NAME(FACT, "launched at {path}", SITE),
+    NAME(FACT, "^{aclnn} failed", CALLED),
+    NAME(FACT, "^{aclnn}(", MENTIONED),
+    NAME(IN_MESSAGE, "^{aclnn}:", CALLED),
+
+    // Belay's own words, in its logs and in the findings of `belay run --check`.
+    CAUSE(FACT, "failure was injected by BELAY_INJECT", INJECTED),
+    CAUSE(FACT, "has rank 0, but this AI CPU operator", SCALAR_INPUT),
+    CAUSE(FACT, "but axis {n} of {word} has {n} elements", INDEX_OUT_OF_RANGE),
+    CAUSE(IN_MESSAGE, "has rank {n}; it must be at most", RANK_LIMIT),
+    CAUSE(IN_MESSAGE, "has dtype {word};", UNSUPPORTED_DTYPE),
+    CAUSE(IN_MESSAGE, "has shape [*] and {word} has shape", SHAPE_MISMATCH),
+    CAUSE(IN_MESSAGE, "has shape [*]; it must be [", SHAPE_MISMATCH),
+    CAUSE(IN_MESSAGE, "has shape [*]; it must broadcast", SHAPE_MISMATCH),
+    CAUSE(IN_MESSAGE, "has shape [*]; it must have", SHAPE_MISMATCH),
+    CAUSE(IN_MESSAGE, "has shape [*]; its rank", SHAPE_MISMATCH),
+    CAUSE(IN_MESSAGE, "has shape [*]; axis", SHAPE_MISMATCH),
+    CAUSE(IN_MESSAGE, "is null; pass a valid pointer", NULL_ARGUMENT),
+    NAME(FINDING, "belay: error: scalar-input: aclnn{path}", KERNEL),
+    {BL_RULE_FINDING, "belay: error: out-of-bounds: aclnn{path}", BL_ROOT_AICORE_ADDRESS, true,
+     BL_TEXT_KERNEL},
+    RULE(ADVICE, "belay: error:"),
+    RULE(ADVICE, "belay: warning:"),
+    NAME(IN_MESSAGE, "launched at {path}", SITE),
 
     // Arguments.
     CAUSE(FACT, "must be at least rank [{n}] but is rank [0]", SCALAR_INPUT),
     CAUSE(FACT, "must be at least rank [{n}] but is rank", SHAPE_MISMATCH),
     CAUSE(FACT, "must be at most rank [{n}] but is rank", RANK_LIMIT),
     CAUSE(FACT, "cannot be larger than {n} dimensions", RANK_LIMIT),
-    CAUSE(IN_MESSAGE, "has rank {n}; it must be at most", RANK_LIMIT),
     CAUSE(FACT, "not implemented for DT_", UNSUPPORTED_DTYPE),
     CAUSE(FACT, "should be in dtype support list", UNSUPPORTED_DTYPE),
     CAUSE(IN_MESSAGE, "dtype*not support", UNSUPPORTED_DTYPE),
     CAUSE(IN_MESSAGE, "data type*not support", UNSUPPORTED_DTYPE),
     CAUSE(IN_MESSAGE, "unsupported dtype", UNSUPPORTED_DTYPE),
     CAUSE(IN_MESSAGE, "unsupported data type", UNSUPPORTED_DTYPE),
-    CAUSE(IN_MESSAGE, "has dtype {word};", UNSUPPORTED_DTYPE),
     CAUSE(FACT, "k-axis of the two inputs are different", SHAPE_MISMATCH),
     CAUSE(FACT, "should be same with*shape", SHAPE_MISMATCH),
     CAUSE(IN_MESSAGE, "cannot broadcast", SHAPE_MISMATCH),
@@ -128,14 +151,10 @@ const bl_rule bl_rules[] = {
     CAUSE(IN_MESSAGE, "shape mismatch", SHAPE_MISMATCH),
     CAUSE(IN_MESSAGE, "shape*not match", SHAPE_MISMATCH),
     CAUSE(IN_MESSAGE, "shape*not equal", SHAPE_MISMATCH),
-    CAUSE(IN_MESSAGE, "has shape [", SHAPE_MISMATCH),
-    CAUSE(IN_MESSAGE, "is null; pass a valid pointer", NULL_ARGUMENT),
 
     // Faults of queued work. A failed assertion prints "timeout or trap error" too.
-    {.kind = BL_RULE_REPORT,
-     .pattern = "[ASSERT]*Assertion*Index*out of range",
-     .cause = BL_CAUSE_INDEX_OUT_OF_RANGE,
-     .stages = BL_STAGE_AICORE},
+    CAUSE(REPORT, "[ASSERT] [CANN_VERSION", AICORE_EXCEPTION),
+    CAUSE(REPORT, "[ASSERT] {path} Assertion `", AICORE_EXCEPTION),
     CAUSE(FACT, "Index {n} out of range[", INDEX_OUT_OF_RANGE),
     CAUSE(FACT, "Index -{n} out of range[", INDEX_OUT_OF_RANGE),
     CAUSE(IN_MESSAGE, "^index*out of range", INDEX_OUT_OF_RANGE),
@@ -144,7 +163,8 @@ const bl_rule bl_rules[] = {
     CAUSE(IN_MESSAGE, "^indices*is not in [", INDEX_OUT_OF_RANGE),
     CAUSE(FACT, "address of the MTE instruction is out of range", AICORE_ADDRESS),
     CAUSE(FACT, "ub address out of bounds", AICORE_ADDRESS),
-    {BL_RULE_FACT, "error code = 0x800000,", BL_CAUSE_AICORE_ADDRESS, .is_number = true},
+    NUMBER("error code = 0x800000,", AICORE_ADDRESS),
+    NUMBER("coreId({n}): 0x800000[", AICORE_ADDRESS),
     CAUSE(FACT, "errorStr: Illegal instruction", ILLEGAL_INSTRUCTION),
     CAUSE(FACT, "errorStr:*address*out of", AICORE_ADDRESS),
     CAUSE(IN_MESSAGE, "multi-bit ECC error", HARDWARE_FAULT),
@@ -155,6 +175,7 @@ const bl_rule bl_rules[] = {
     CAUSE(FACT, "Aicpu kernel execute failed", AICPU_EXCEPTION),
     CAUSE(FACT, "Aicpu engine process failed", AICPU_EXCEPTION),
     CAUSE(FACT, "exception occurred during AICPU execution", AICPU_EXCEPTION),
+    CAUSE(IN_MESSAGE, "aicore task timeout", TIMEOUT),
     CAUSE(FACT, "Memory async copy failed", COPY_FAULT),
 
     // Resources and the installation. "Failed to apply for memory" is absent: it is a stock hint

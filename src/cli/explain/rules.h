@@ -15,6 +15,7 @@ typedef enum {
   BL_RULE_DEVICE_HEADER,  // an error line of the device log
   BL_RULE_STAMP,          // a framework's line with the process and the time
   BL_RULE_MESSAGE,        // the head of an error message
+  BL_RULE_FINDING,        // the head of one of Belay's own findings
   BL_RULE_SKIPPED,        // bookkeeping that looks like a fact
   BL_RULE_TRAILER,        // the end of one detail of an error message
   BL_RULE_DECOY,          // a failure that fetching the error message produces
@@ -39,9 +40,8 @@ typedef enum {
 typedef struct {
   bl_rule_kind kind;
   const char *pattern;  // see pattern.h
-  bl_cause_id cause;
-  unsigned stages;  // if not 0, fewer than the cause's
-  bool is_number;   // words that give the same cause are better evidence
+  bl_root_cause_id cause;
+  bool is_general;  // it counts only as much as a code
   bl_text_use text;
 } bl_rule;
 

@@ -12,7 +12,7 @@
 
 enum { BLOCK = 64 * 1024 };
 
-struct bl_source {
+struct bl_log_source {
   gzFile file;  // zlib passes on what is not compressed
   iconv_t converter;
   size_t unit;  // bytes in a code unit; 1 needs no converter
@@ -61,7 +61,7 @@ static const struct {
 };
 
 // Moves what is left to the start of the block and reads more. Returns whether there was more.
-static bool refill(bl_source *source) {
+static bool refill(bl_log_source *source) {
   if (source->damage) return false;
   memmove(source->block, source->next, source->left);
   source->next = source->block;
@@ -82,13 +82,13 @@ static bool refill(bl_source *source) {
   return false;
 }
 
-static bool has_signature(const bl_source *source, signature mark) {
+static bool has_signature(const bl_log_source *source, signature mark) {
   return source->left >= mark.offset + mark.length &&
          memcmp(source->block + mark.offset, mark.bytes, mark.length) == 0;
 }
 
 // NUL bytes prove nothing: a crash or a rotation leaves runs of them in a log.
-static bool looks_binary(const bl_source *source) {
+static bool looks_binary(const bl_log_source *source) {
   size_t controls = 0, bytes = 0;
   for (size_t i = 0; i < source->left; i++) {
     const unsigned char c = source->block[i];
@@ -98,7 +98,7 @@ static bool looks_binary(const bl_source *source) {
   return controls * 25 > bytes && !memmem(source->block, source->left, "[ERROR]", 7);
 }
 
-static void recognise(bl_source *source) {
+static void recognise(bl_log_source *source) {
   for (int i = 0; i < BL_COUNT(ENCODINGS); i++) {
     if (!has_signature(source, ENCODINGS[i].mark)) continue;
     source->converter = iconv_open("UTF-8", ENCODINGS[i].name);
@@ -115,9 +115,9 @@ static void recognise(bl_source *source) {
   if (!source->refusal && looks_binary(source)) source->refusal = "holds binary data, not a log";
 }
 
-bl_source *bl_source_open(int descriptor) {
-  bl_source *source = bl_cli_allocated(malloc(sizeof *source));
-  memset(source, 0, offsetof(bl_source, block));
+bl_log_source *bl_log_source_open(int descriptor) {
+  bl_log_source *source = bl_cli_allocated(malloc(sizeof *source));
+  memset(source, 0, offsetof(bl_log_source, block));
   source->file = bl_cli_allocated(gzdopen(descriptor, "rb"));
   gzbuffer(source->file, BLOCK / 4);
   source->unit = 1;
@@ -127,13 +127,13 @@ bl_source *bl_source_open(int descriptor) {
   return source;
 }
 
-void bl_source_close(bl_source *source) {
+void bl_log_source_close(bl_log_source *source) {
   if (source->unit > 1) iconv_close(source->converter);
   gzclose(source->file);
   free(source);
 }
 
-static size_t convert(bl_source *source, char *out_text, size_t capacity) {
+static size_t convert(bl_log_source *source, char *out_text, size_t capacity) {
   size_t room = capacity;
   while (iconv(source->converter, &source->next, &source->left, &out_text, &room) == (size_t)-1 &&
          errno == EILSEQ) {
@@ -143,7 +143,7 @@ static size_t convert(bl_source *source, char *out_text, size_t capacity) {
   return capacity - room;
 }
 
-static size_t copy(bl_source *source, char *out_text, size_t capacity) {
+static size_t copy(bl_log_source *source, char *out_text, size_t capacity) {
   const size_t length = BL_MIN(source->left, capacity);
   memcpy(out_text, source->next, length);
   source->next += length;
@@ -151,7 +151,7 @@ static size_t copy(bl_source *source, char *out_text, size_t capacity) {
   return length;
 }
 
-size_t bl_source_read(bl_source *source, char *out_text, size_t capacity) {
+size_t bl_log_source_read(bl_log_source *source, char *out_text, size_t capacity) {
   if (source->refusal) return 0;
   size_t length = 0;
   do {
@@ -160,10 +160,10 @@ size_t bl_source_read(bl_source *source, char *out_text, size_t capacity) {
   return length;
 }
 
-const char *bl_source_refusal(const bl_source *source) { return source->refusal; }
-const char *bl_source_damage(const bl_source *source) { return source->damage; }
+const char *bl_log_source_refusal(const bl_log_source *source) { return source->refusal; }
+const char *bl_log_source_damage(const bl_log_source *source) { return source->damage; }
 
-int64_t bl_source_position(const bl_source *source) {
+int64_t bl_log_source_position(const bl_log_source *source) {
   const int64_t offset = gzoffset(source->file);
   return offset >= 0 ? offset : source->delivered;  // a pipe has no offset
 }

@@ -1,0 +1,33 @@
+// Makes the mistake that its argument names, and leaves Belay's logs of it.
+#include <acl/acl.h>
+#include <aclnnop/aclnn_gather_v2.h>
+#include <string.h>
+
+static aclTensor *tensor(aclDataType type, uint64_t rank, int64_t length, int fill) {
+  const int64_t shape[] = {length}, strides[] = {1};
+  void *memory = NULL;
+  aclrtMalloc(&memory, 64, ACL_MEM_MALLOC_HUGE_FIRST);
+  aclrtMemset(memory, 64, fill, 64);
+  return aclCreateTensor(shape, rank, type, strides, 0, ACL_FORMAT_ND, shape, rank, memory);
+}
+
+int main(int argc, char **argv) {
+  const char *mistake = argc > 1 ? argv[1] : "";
+#define MAKES(name) (strcmp(mistake, name) == 0)
+  void *memory = NULL;
+  if (MAKES("context")) return aclrtMalloc(&memory, 64, ACL_MEM_MALLOC_HUGE_FIRST) == 0;
+  if (aclrtSetDevice(MAKES("device") ? 7 : 0) != 0) return 0;
+  if (MAKES("memory")) return aclrtMalloc(&memory, 1ULL << 50, ACL_MEM_MALLOC_HUGE_FIRST) == 0;
+
+  aclTensor *self = tensor(ACL_FLOAT, !MAKES("scalar"), MAKES("address") ? 1 << 24 : 4, 0);
+  aclTensor *index = tensor(MAKES("dtype") ? ACL_FLOAT : ACL_INT32, 1, 2, MAKES("index"));
+  aclTensor *out = MAKES("null") ? NULL : tensor(ACL_FLOAT, 1, MAKES("shape") ? 3 : 2, 0);
+  uint64_t size = 0;
+  aclOpExecutor *executor = NULL;
+  if (aclnnGatherV2GetWorkspaceSize(self, MAKES("axis") ? 5 : 0, index, out, &size, &executor) ==
+      0) {
+    aclnnGatherV2(NULL, size, executor, NULL);  // LAUNCH
+    aclrtSynchronizeStream(NULL);
+  }
+  return 0;
+}

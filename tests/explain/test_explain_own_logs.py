@@ -1,0 +1,84 @@
+"""The logs that Belay itself writes are explained."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from log_lines import verdicts
+
+SOURCE = Path(__file__).with_name("mistakes.c")
+
+
+@pytest.fixture(scope="module")
+def program(prefix, tmp_path_factory):
+    path = tmp_path_factory.mktemp("mistakes") / "mistakes"
+    subprocess.run([prefix / "bin/belay", "cc", SOURCE, "-o", path], check=True)
+    return path
+
+
+@pytest.fixture
+def make(explain, program):
+    """Makes a mistake with the log folder in `explain`'s home, and returns what was printed."""
+
+    def make(mistake, **settings):
+        command = [program, mistake]
+        result = subprocess.run(command, env=explain.environment | settings, capture_output=True)
+        return result.stdout + result.stderr
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("mistake", "verdict"),
+    [
+        ("scalar", ("scalar-input", "GatherV2", "507018")),
+        ("index", ("index-out-of-range", "GatherV2", "507035")),
+        ("address", ("aicore-address", "GatherV2", "507035")),
+        ("dtype", ("unsupported-dtype", "aclnnGatherV2", "161002")),
+        ("shape", ("shape-mismatch", "aclnnGatherV2", "161002")),
+        ("axis", ("invalid-argument", "aclnnGatherV2", "161002")),
+        ("null", ("null-argument", "aclnnGatherV2", "161001")),
+        ("memory", ("out-of-memory", None, "207001")),
+        ("device", ("invalid-device", None, "107001")),
+        ("context", ("null-context", None, "107002")),
+    ],
+)
+@pytest.mark.parametrize("soc", ["Ascend910B3", "Ascend310B1"], ids=["card", "board"])
+def test_each_mistake(explain, make, mistake, verdict, soc):
+    make(mistake, BELAY_SOC=soc)
+    findings = explain.report()["findings"]
+    assert (verdicts(findings), findings[0]["count"]) == ([verdict], 1)
+
+
+def test_a_correct_run_at_the_most_talkative_level(explain, make):
+    make("none", ASCEND_GLOBAL_LOG_LEVEL="0")
+    assert "has no error lines" in explain.run().stdout
+
+
+def test_logs_on_standard_output(explain, make):
+    output = make("scalar", ASCEND_SLOG_PRINT_TO_STDOUT="1", ASCEND_GLOBAL_LOG_LEVEL="0")
+    assert verdicts(explain.findings(output)) == [("scalar-input", "GatherV2", "507018")]
+
+
+@pytest.mark.parametrize("rule", ["alloc:1", "aclnnGatherV2=507015", "aclnnGatherV2=507018"])
+def test_an_injected_failure_is_not_blamed_on_the_program(explain, make, rule):
+    make("none", BELAY_INJECT=rule)
+    assert explain.report()["findings"][0]["cause"] == "injected"
+
+
+@pytest.mark.parametrize("mistake", ["scalar", "index", "address"])
+def test_the_checks_output_adds_the_users_line(explain, make, mistake):
+    output = explain.write("output", make(mistake, BELAY_CHECK="1"))
+    (finding,) = explain.report(output, "ascend/log")["findings"]
+    line = SOURCE.read_text().split("// LAUNCH")[0].count("\n") + 1
+    assert (finding["launched_at"], finding["operator"]) == (f"mistakes.c:{line}", "GatherV2")
+    assert finding["code"].startswith("507")
+
+
+def test_the_output_of_several_runs_goes_with_the_right_logs(explain, make):
+    outputs = [explain.write(name, make(name, BELAY_CHECK="1")) for name in ("index", "address")]
+    findings = explain.report(*reversed(outputs), "ascend/log")["findings"]
+    assert [(each["cause"], each["evidence"][0]["file"]) for each in findings] == [
+        ("index-out-of-range", "index"),
+        ("aicore-address", "address"),
+    ]
