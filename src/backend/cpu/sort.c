@@ -6,6 +6,8 @@
 #include "backend/cpu/drivers.h"
 #include "backend/cpu/port.h"
 #include "backend/cpu/scratch.h"
+#include "backend/cpu/sort_key.h"
+#include "backend/cpu/sort_network.h"
 #include "engine/overlap.h"
 
 enum { POSITIONS, INPUT };
@@ -35,21 +37,6 @@ static uint32_t key_of(record r) { return (uint32_t)(r >> 32); }
 static uint32_t position_of(record r) { return (uint32_t)r; }
 static record make_record(uint32_t key, uint32_t position) { return (record)key << 32 | position; }
 
-static uint32_t narrow_key(uint32_t bits, bl_dtype dtype) {
-  const uint32_t sign = 1U << 31, magnitude = bits & ~sign;
-  if (dtype != BL_F32) return dtype == BL_I32 ? bits ^ sign : bits;
-  // Both zeros get one key, and so do all NaNs.
-  const uint32_t key = bits & sign ? sign - magnitude : sign + magnitude;
-  return magnitude > 0x7f800000 ? UINT32_MAX : key;
-}
-
-static uint64_t wide_key(uint64_t bits, bl_dtype dtype) {
-  const uint64_t sign = UINT64_C(1) << 63, magnitude = bits & ~sign;
-  if (dtype != BL_F64) return dtype == BL_I64 ? bits ^ sign : bits;
-  const uint64_t key = bits & sign ? sign - magnitude : sign + magnitude;
-  return magnitude > 0x7ff0000000000000 ? UINT64_MAX : key;
-}
-
 // Makes the records of `count` elements of one line, from position `first`.
 static void make_records(const sort_job *job, const char *values, uint32_t first, uint32_t count,
                          record *out_records, uint32_t *out_high_keys) {
@@ -59,14 +46,15 @@ static void make_records(const sort_job *job, const char *values, uint32_t first
     for (size_t i = 0; i < count; i++) {
       uint32_t bits = 0;
       memcpy(&bits, values + i * sizeof bits, sizeof bits);
-      out_records[i] = make_record(narrow_key(bits, dtype) ^ (uint32_t)flip, first + (uint32_t)i);
+      out_records[i] =
+          make_record(bl_narrow_key(bits, dtype) ^ (uint32_t)flip, first + (uint32_t)i);
     }
     return;
   }
   for (size_t i = 0; i < count; i++) {
     uint64_t bits = 0;
     memcpy(&bits, values + i * sizeof bits, sizeof bits);
-    const uint64_t key = wide_key(bits, dtype) ^ flip;
+    const uint64_t key = bl_wide_key(bits, dtype) ^ flip;
     out_records[i] = make_record((uint32_t)key, first + (uint32_t)i);
     out_high_keys[i] = (uint32_t)(key >> 32);
   }
@@ -201,15 +189,12 @@ static void run_item(const void *context, int64_t item, void *scratch) {
   }
 }
 
-static bl_dtype widened(bl_dtype dtype) {
-  if (bl_dtype_size(dtype) >= 4) return dtype;
-  if (bl_dtype_is_float(dtype)) return BL_F32;
-  return bl_dtype_is_unsigned(dtype) ? BL_U32 : BL_I32;
-}
-
 bl_status bl_cpu_sort(const bl_bound_step *bound) {
+  bl_status status = BL_OK;
+  if (bl_cpu_sort_by_network(bound, &status)) return status;
+
   const bl_step *step = bound->step;
-  sort_job job = {.dtype = widened(step->dtype),
+  sort_job job = {.dtype = bl_key_dtype(step->dtype),
                   .flip = step->combiner == BL_MAXIMUM ? UINT64_MAX : 0};
   bl_space *space = &job.tiling.space;
   bl_space_init(space, bound->operands, 2, INPUT, step->axes);
@@ -231,7 +216,7 @@ bl_status bl_cpu_sort(const bl_bound_step *bound) {
     return BL_FAIL(BL_OUT_OF_DEVICE_MEMORY, "no memory to sort lines of %" PRId64 " elements",
                    length);
   }
-  const bl_status status = bl_pool_run(job.items, run_item, &job);
+  status = bl_pool_run(job.items, run_item, &job);
   bl_cpu_release_scratch(job.memory);
   return status;
 }
