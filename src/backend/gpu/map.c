@@ -28,7 +28,7 @@ static uint64_t find_turned(const bl_gpu_call *call, int loop) {
   uint64_t turned = 0;
   for (int i = FIRST_INPUT; i < call->space.operand_count; i++) {
     const bool is_turned = llabs(loops[0].strides[i]) > 1 && llabs(loops[loop].strides[i]) == 1;
-    if (is_turned && call->operands[i].source == BL_MEMORY) turned |= 1U << (i - FIRST_INPUT);
+    if (is_turned && call->operands[i].source == BL_MEMORY) turned |= 1U << i;
   }
   return turned;
 }

@@ -34,7 +34,7 @@ enum {
 #define GPU_FORM_FIELDS(X)                                                  \
   X(dtypes)     /* a byte for each operand */                               \
   X(accesses)   /* likewise */                                              \
-  X(turned)     /* a bit for each input that a tile reads by columns */     \
+  X(turned)     /* a bit for each operand that is read by columns   */      \
   X(expression) /* or, for a normalisation, whether it centres */           \
   X(combiner)                                                               \
   X(dtype)      /* inputs pass through this type */                         \

@@ -76,6 +76,7 @@ typedef unsigned int uint32_t;
 #define WIDTH 1
 #define UNROLL 1
 #define HELD 0
+#define FORM_expression 0
 #endif
 
 #endif

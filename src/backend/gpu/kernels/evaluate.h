@@ -31,7 +31,7 @@ enum {
 #endif
 
 FOLDED T apply(int expression, T a, T b, T c, T d, T e) {
-  switch (expression) {
+  switch (IS_SPECIALISED ? FORM_expression : expression) {
 #include "engine/expressions.def"
   }
   return a;
@@ -41,16 +41,19 @@ typedef struct {
   pack of[INPUTS];
 } input_packs;
 
+// Spelt out, as a compiler that meets a loop over the elements inside one over the operands may
+// copy it for every dtype before it learns which they have. NVRTC then never finishes.
+#define FOR_INPUTS(X) X(1), X(2), X(3), X(4), X(5)
+
 INLINE input_packs load_inputs(const gpu_call *call, offsets at) {
-  input_packs inputs;
-  EACH(i, INPUTS) inputs.of[i] = load_pack(call, 1 + i, at.of[1 + i]);
+#define LOAD_INPUT(i) load_pack(call, i, at.of[i])
+  const input_packs inputs = {{FOR_INPUTS(LOAD_INPUT)}};
   return inputs;
 }
 
 INLINE T evaluate(const gpu_call *call, const input_packs *inputs, int element) {
-  T x[INPUTS];
-  EACH(i, INPUTS) x[i] = value_of(call, 1 + i, inputs->of[i].bits[element]);
-  return apply((int)FORM(expression), x[0], x[1], x[2], x[3], x[4]);
+#define INPUT_VALUE(i) value_of(call, i, inputs->of[(i)-1].bits[element])
+  return apply((int)FORM(expression), FOR_INPUTS(INPUT_VALUE));
 }
 
 #endif
