@@ -1,0 +1,3 @@
+foreach(area refusal session)
+  belay_test(arrayfire_${area} SOURCES ${area}_test.c LIBRARIES afcpu ascendcl)
+endforeach()
