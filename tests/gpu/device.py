@@ -1,6 +1,7 @@
 """Arrays, streams, events and graphs, with as little ceremony as a test can have."""
 
 import ctypes
+import struct
 import threading
 from contextlib import contextmanager
 from ctypes import byref, c_void_p
@@ -11,6 +12,8 @@ from support.dtypes import BY_NAME, I64
 
 HostFunction = ctypes.CFUNCTYPE(None, c_void_p)
 PATIENCE_SECONDS = 120
+PAGE = 2 << 20
+HUGE_PAGES_OF_DEVICE_0 = struct.pack("iiiIiQ", 0, 0, 4, 0, 1, 0)  # an aclrtPhysicalMemProp
 
 
 @dataclass
@@ -72,6 +75,15 @@ class Device:
         array = np.frombuffer(memory, values.dtype)
         array[:] = values
         return array
+
+    def reserve(self, pages):
+        return self.create("aclrtReserveMemAddress", pages * PAGE, 0, None, 1).value
+
+    def map_new(self, address):
+        """Maps one page, and returns its handle."""
+        page = self.create("aclrtMallocPhysical", PAGE, HUGE_PAGES_OF_DEVICE_0, 0)
+        self.acl.call("aclrtMapMem", address, PAGE, 0, page, 0)
+        return page
 
     def increment(self, array, stream=None):
         self.acl.launch("InplaceAdds", array, self.one, self.one, stream=stream)

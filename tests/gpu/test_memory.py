@@ -1,7 +1,5 @@
 """Copies, fills and virtual memory, seen only through copies: the host cannot touch a GPU's."""
 
-import struct
-
 import numpy as np
 import pytest
 from support.acl import (
@@ -13,8 +11,7 @@ from support.acl import (
 )
 from support.dtypes import I64
 
-PAGE = 2 << 20
-HUGE_PAGES_OF_DEVICE_0 = struct.pack("iiiIiQ", 0, 0, 4, 0, 1, 0)  # an aclrtPhysicalMemProp
+from .device import PAGE
 
 
 def _bytes(count):
@@ -61,20 +58,10 @@ def test_rows_go_there_across_and_back(device, rows):
     assert np.array_equal(back, np.pad(want, ((0, 0), (0, 1))))
 
 
-def _reserve(device, pages):
-    return device.create("aclrtReserveMemAddress", pages * PAGE, 0, None, 1).value
-
-
-def _map_new(device, address):
-    pages = device.create("aclrtMallocPhysical", PAGE, HUGE_PAGES_OF_DEVICE_0, 0)
-    device.acl.call("aclrtMapMem", address, PAGE, 0, pages, 0)
-    return pages
-
-
 def test_a_tensor_may_span_two_mappings(device):
-    acl, base = device.acl, _reserve(device, 4)
+    acl, base = device.acl, device.reserve(4)
     for page in 2, 1:
-        _map_new(device, base + page * PAGE)
+        device.map_new(base + page * PAGE)
     values = np.arange(100_003, dtype=np.int32)
     x = device.array(values, base + 2 * PAGE - 4 * 60_001)
     total, axis = device.array(np.int64(0)), device.own(acl.int_array([0]))
@@ -86,8 +73,8 @@ def test_a_tensor_may_span_two_mappings(device):
 
 
 def test_a_tensor_that_reaches_unmapped_addresses_faults(device):
-    base = _reserve(device, 2)
-    _map_new(device, base)
+    base = device.reserve(2)
+    device.map_new(base)
     mapped = device.array(np.zeros(8, np.int32), base + PAGE - 32)
     device.increment(device.view(mapped.address, np.int32, (9,)))
     with pytest.raises(AclError) as fault:
@@ -97,8 +84,8 @@ def test_a_tensor_that_reaches_unmapped_addresses_faults(device):
 
 
 def test_contents_follow_the_physical_memory(device):
-    acl, base = device.acl, _reserve(device, 2)
-    physical = [_map_new(device, base + page * PAGE) for page in range(2)]
+    acl, base = device.acl, device.reserve(2)
+    physical = [device.map_new(base + page * PAGE) for page in range(2)]
     values = np.arange(PAGE // 2, dtype=np.int32)
     x = device.array(values, base)
     device.increment(x)  # still queued when its memory is unmapped

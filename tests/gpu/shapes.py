@@ -1,0 +1,44 @@
+"""A call for each primitive, given only a shape: the mock driver's memory holds no data."""
+
+import math
+
+from support.dtypes import BOOL, F32, I32, I64
+
+
+class Shapes:
+    def __init__(self, device):
+        self.acl, self.device = device.acl, device
+
+    def tensor(self, dtype, shape, transposed=False, misalignment=0):
+        address = self.acl.malloc(math.prod(shape) * dtype.size + misalignment) + misalignment
+        strides = [math.prod(shape[:axis]) for axis in range(len(shape))] if transposed else None
+        return self.device.own(self.acl.tensor(address, dtype, shape, strides))
+
+    def run(self, primitive, dtype, shape, axis):
+        tensor, one = self.tensor, self.device.one
+        x, out = tensor(dtype, shape), tensor(dtype, shape)
+        line = (*shape[:axis], 1, *shape[axis + 1 :])
+        axes, trailing = (self.device.own(self.acl.int_array(a)) for a in ([axis], shape[axis:]))
+        calls = {
+            "map": lambda: ("Add", x, tensor(dtype, line), one, out),
+            "replace": lambda: ("InplaceMaskedFillScalar", x, tensor(BOOL, line), one),
+            "turn": lambda: ("Mul", x, tensor(dtype, shape, transposed=True), out),
+            "reduce": lambda: ("ReduceSum", x, axes, True, dtype.code, tensor(dtype, line)),
+            "locate": lambda: ("ArgMin", x, axis, True, tensor(I64, line)),
+            "scan": lambda: ("Cumsum", x, axis, dtype.code, out),
+            "sort": lambda: ("Argsort", x, axis, False, tensor(I32, shape)),
+            "gather": lambda: ("GatherV2", x, axis, tensor(I64, shape[axis : axis + 1]), out),
+            "scatter": lambda: ("InplaceIndexCopy", out, axis, tensor(I64, [shape[axis]]), x),
+            "count": lambda: ("Bincount", tensor(I32, [shape[axis]]), None, 0, tensor(I64, [9])),
+            "softmax": lambda: ("Softmax", x, axis, out),
+            "normalise": lambda: ("LayerNorm", x, trailing, None, None, 1e-5, out, None, None),
+        }
+        self.acl.launch(*calls[primitive]())
+        self.acl.synchronize()
+
+    def multiply(self, batch, rows, depth, columns, dtype=F32, transposed=False, misalignment=0):
+        """cuBLAS takes no misaligned matrix, so that product goes to a kernel."""
+        a = self.tensor(dtype, (*batch, rows, depth), misalignment=misalignment)
+        b = self.tensor(dtype, (*batch, depth, columns), transposed)
+        self.acl.launch("Matmul", a, b, self.tensor(dtype, (*batch, rows, columns)), 0)
+        self.acl.synchronize()
