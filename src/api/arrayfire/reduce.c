@@ -1,4 +1,6 @@
 // Reductions, and the other functions that look along a dimension: where and sort.
+#include <stdlib.h>
+
 #include "api/arrayfire/array.h"
 #include "ops/select.h"
 #include "ops/sort.h"
@@ -111,9 +113,16 @@ af_err af_sort(af_array *out, af_array in, unsigned dim, bool ascending) {
   REQUIRE(AF_ERR_TYPE, !bl_dtype_is_complex(source.dtype), "in has type %s; it must be real",
           bl_af_type_name(source.dtype));
   if (source.source == BL_CONSTANT) return bl_af_give(call, &source, out);
-  TRY(bl_af_output(call, source.dtype, &source, &result));
-  const bl_tensor positions = bl_plan_temporary(call->plan, BL_I64, &source);
-  const bl_tensor keys = bl_af_numbers(&source), sorted = bl_af_numbers(&result);
-  TRY_STATUS(bl_op_sort(call->plan, &keys, BL_AF_AXIS(dim), !ascending, &sorted, &positions));
+
+  // Elements move at random within a line, which is quick only if each line lies together.
+  const int axis = BL_AF_AXIS(dim), last = BL_AF_AXIS(0);
+  bl_tensor lines = bl_swap_axes(&source, axis, last), positions;
+  if (lines.dims[last] <= 1) return bl_af_give(call, &source, out);
+  if (llabs(lines.strides[last]) > 1) TRY(bl_af_duplicate(call, &lines, &lines));
+  TRY(bl_af_output(call, BL_I32, &lines, &positions));  // recycled, unlike a temporary
+  TRY(bl_af_output(call, source.dtype, &lines, &result));
+  const bl_tensor keys = bl_af_numbers(&lines), sorted = bl_af_numbers(&result);
+  TRY_STATUS(bl_op_sort(call->plan, &keys, last, !ascending, &sorted, &positions));
+  result = bl_swap_axes(&result, axis, last);
   return bl_af_give(call, &result, out);
 }
