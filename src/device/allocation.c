@@ -31,8 +31,8 @@ static size_t rounded(size_t size) {
 
 void bl_allocate_pinned_from(const bl_pinned_supplier *supplier) { pinned_supplier = supplier; }
 
-// Fills in the region's address, or returns false.
-static bool supply(allocation *self) {
+// Fills in the region's address.
+static bl_status supply(allocation *self) {
   const bl_memory_backend *backend = bl_devices_backend();
   const bool pinned = self->region.kind == BL_REGION_PINNED;
   const bl_pinned_supplier *supplier = pinned ? pinned_supplier : NULL;
@@ -41,51 +41,58 @@ static bool supply(allocation *self) {
   if (address) {
     self->deallocate = supplier->deallocate;
   } else {
-    address = pinned ? backend->allocate_pinned(size) : backend->allocate(size);
+    BL_TRY((pinned ? backend->allocate_pinned : backend->allocate)(size, &address));
     self->deallocate = pinned ? backend->deallocate_pinned : backend->deallocate;
   }
   self->region.range.start = (uintptr_t)address;
-  return address != NULL;
+  return BL_OK;
 }
 
 // Queued work and observers may be all that still holds memory which the program has freed.
-static bool supply_after_reclaiming(allocation *self) {
+static bl_status supply_after_reclaiming(allocation *self) {
   BL_EMIT(memory_short);
-  return bl_queues_wait(BL_EVERY_DEVICE, BL_FOREVER) == BL_OK && supply(self);
+  return bl_queues_wait(BL_EVERY_DEVICE, BL_FOREVER) == BL_OK ? supply(self)
+                                                              : BL_OUT_OF_DEVICE_MEMORY;
 }
 
-static void *allocate(bl_region_kind kind, int device, size_t requested, size_t size) {
+// As in a back end, the message for a lack of memory is the caller's.
+static bl_status allocate(bl_region_kind kind, int device, size_t requested, size_t size,
+                          void **out_address) {
+  *out_address = NULL;
   allocation *self = size <= PTRDIFF_MAX ? malloc(sizeof *self) : NULL;
-  if (!self) return NULL;
+  if (!self) return BL_OUT_OF_DEVICE_MEMORY;
   self->region =
       (bl_region){.range.size = size, .kind = kind, .device = device, .requested = requested};
-  if (!supply(self) && !supply_after_reclaiming(self)) {
+  bl_status status = supply(self);
+  if (status == BL_OUT_OF_DEVICE_MEMORY) status = supply_after_reclaiming(self);
+  if (status != BL_OK) {
     free(self);
-    return NULL;
+    return status;
   }
-  void *address = bl_region_address(&self->region);
+  *out_address = bl_region_address(&self->region);
   bl_object_init(&self->region.object, destroy_allocation);
   BL_EMIT(allocated, &self->region, true);
   bl_lock(&bl_memory_lock);
   bl_range_map_insert(&bl_regions, &self->region.range);
   bl_unlock(&bl_memory_lock);
-  return address;
+  return BL_OK;
 }
 
 void bl_memory_hand_over(const void *address) { BL_EMIT(handed_over, address); }
 
 bl_status bl_allocate_device(int device, size_t size, size_t padding, void **out_address) {
   BL_TRY(bl_device_charge(device, rounded(size)));
-  *out_address = allocate(BL_REGION_DEVICE, device, size, rounded(size) + padding);
-  if (*out_address) return BL_OK;
-  bl_device_refund(device, rounded(size));
+  const bl_status status =
+      allocate(BL_REGION_DEVICE, device, size, rounded(size) + padding, out_address);
+  if (status != BL_OK) bl_device_refund(device, rounded(size));
+  if (status != BL_OUT_OF_DEVICE_MEMORY) return status;
   return BL_FAIL(BL_OUT_OF_DEVICE_MEMORY, "the back end cannot supply %zu bytes", size);
 }
 
 bl_status bl_allocate_pinned(size_t size, void **out_address) {
   BL_TRY(bl_inject(BL_INJECT_PINNED_ALLOCATION, NULL));
-  *out_address = allocate(BL_REGION_PINNED, BL_HOST, size, size);
-  if (*out_address) return BL_OK;
+  const bl_status status = allocate(BL_REGION_PINNED, BL_HOST, size, size, out_address);
+  if (status != BL_OUT_OF_DEVICE_MEMORY) return status;
   return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "the host cannot supply %zu bytes", size);
 }
 

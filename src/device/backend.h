@@ -33,12 +33,15 @@ typedef struct {
 } bl_on_device;
 
 typedef struct {
-  // Aligned to BL_MEMORY_ALIGNMENT, or from BL_HUGE_PAGE bytes up to that. NULL on failure.
-  void *(*allocate)(size_t size);
+  // An entry that finds too little memory fails with BL_OUT_OF_DEVICE_MEMORY, and leaves the
+  // message to its caller.
+
+  // Aligned to BL_MEMORY_ALIGNMENT, or from BL_HUGE_PAGE bytes up to that.
+  bl_status (*allocate)(size_t size, void **out_address);
   void (*deallocate)(void *address, size_t size);
 
-  // Host memory that queued copies can use, aligned to BL_MEMORY_ALIGNMENT. NULL on failure.
-  void *(*allocate_pinned)(size_t size);
+  // Host memory that queued copies can use, aligned to BL_MEMORY_ALIGNMENT.
+  bl_status (*allocate_pinned)(size_t size, void **out_address);
   void (*deallocate_pinned)(void *address, size_t size);
 
   // Virtual memory, in multiples of BL_HUGE_PAGE. `reserve` returns addresses that have no memory,
@@ -46,7 +49,7 @@ typedef struct {
   // contents in between.
   void *(*reserve)(size_t size, size_t alignment, void *hint);
   void (*unreserve)(void *address, size_t size);
-  void *(*create_pages)(size_t size);  // NULL on failure
+  bl_status (*create_pages)(size_t size, void **out_pages);
   void (*destroy_pages)(void *pages, size_t size);
   bl_status (*map)(void *address, void *pages, size_t size);
   void (*unmap)(void *address, void *pages, size_t size);

@@ -100,9 +100,11 @@ static void destroy_physical(bl_object *object) {
 static bl_status publish_physical(int device, size_t size, void **out_handle) {
   const bl_memory_backend *backend = bl_devices_backend();
   physical *self = malloc(sizeof *self);
-  void *pages = self ? backend->create_pages(size) : NULL;
-  if (!pages) {
+  void *pages = NULL;
+  const bl_status status = self ? backend->create_pages(size, &pages) : BL_OUT_OF_DEVICE_MEMORY;
+  if (status != BL_OK) {
     free(self);
+    if (status != BL_OUT_OF_DEVICE_MEMORY) return status;
     return BL_FAIL(BL_OUT_OF_DEVICE_MEMORY, "the back end cannot supply %zu bytes", size);
   }
   *self = (physical){.backend = backend, .device = device, .size = size, .pages = pages, .uses = 1};

@@ -32,14 +32,14 @@ static void *map_aligned(size_t size, size_t alignment, int protection) {
   return mapped + head;
 }
 
-static void *allocate(size_t size) {
-  void *address = NULL;
+static bl_status allocate(size_t size, void **out_address) {
   if (size < BL_HUGE_PAGE) {
-    return posix_memalign(&address, BL_MEMORY_ALIGNMENT, size) == 0 ? address : NULL;
+    return posix_memalign(out_address, BL_MEMORY_ALIGNMENT, size) ? BL_OUT_OF_DEVICE_MEMORY : BL_OK;
   }
-  address = map_aligned(size, BL_HUGE_PAGE, READ_WRITE);
-  if (address) (void)madvise(address, size, MADV_HUGEPAGE);
-  return address;
+  *out_address = map_aligned(size, BL_HUGE_PAGE, READ_WRITE);
+  if (!*out_address) return BL_OUT_OF_DEVICE_MEMORY;
+  (void)madvise(*out_address, size, MADV_HUGEPAGE);
+  return BL_OK;
 }
 
 static void deallocate(void *address, size_t size) {

@@ -63,8 +63,8 @@ void *bl_gpu_acquire_scratch(bl_lane *base, size_t size) {
     // With room to spare, as sizes that creep up would make each launch wait.
     const size_t roomy = BL_ROUND_UP(size + BL_MIN(size / 2, 32 * BL_HUGE_PAGE), BL_HUGE_PAGE / 8);
     bl_gpu_block *block = malloc(sizeof *block);
-    char *memory = block ? lane->gpu->memory.allocate(roomy) : NULL;
-    if (!memory) {
+    void *memory = NULL;
+    if (!block || lane->gpu->memory.allocate(roomy, &memory) != BL_OK) {
       free(block);
       bl_error_set("no memory for %zu bytes of temporaries", size);
       return NULL;
@@ -86,8 +86,9 @@ void bl_gpu_release_scratch(bl_lane *base, void *scratch) {
 
 bl_status bl_gpu_expect_report(bl_gpu_lane *lane) {
   if (lane->report) return BL_OK;
-  lane->report = lane->gpu->memory.allocate(sizeof(gpu_report));
-  if (!lane->report) return BL_FAIL(BL_OUT_OF_DEVICE_MEMORY, "no memory to report faults in");
+  void *report = NULL;
+  BL_TRY(lane->gpu->memory.allocate(sizeof(gpu_report), &report));
+  lane->report = report;
   return lane->gpu->driver->fill(lane->stream, lane->report, 0, sizeof(gpu_report));
 }
 

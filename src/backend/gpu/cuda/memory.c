@@ -4,9 +4,8 @@
 
 enum { PINNED_PAGES = 1, ON_A_DEVICE = 1, READ_WRITE = 3 };
 
-static void *allocate(size_t size) {
-  void *address = NULL;
-  return BL_CUDA_RESULT(cuMemAlloc_v2, &address, size) == CUDA_SUCCESS ? address : NULL;
+static bl_status allocate(size_t size, void **out_address) {
+  return BL_CUDA(cuMemAlloc_v2, out_address, size);
 }
 
 static void deallocate(void *address, size_t size) {
@@ -14,9 +13,8 @@ static void deallocate(void *address, size_t size) {
   (void)BL_CUDA_RESULT(cuMemFree_v2, address);
 }
 
-static void *allocate_pinned(size_t size) {
-  void *address = NULL;
-  return BL_CUDA_RESULT(cuMemHostAlloc, &address, size, 0) == CUDA_SUCCESS ? address : NULL;
+static bl_status allocate_pinned(size_t size, void **out_address) {
+  return BL_CUDA(cuMemHostAlloc, out_address, size, 0);
 }
 
 static void deallocate_pinned(void *address, size_t size) {
@@ -34,11 +32,10 @@ static void unreserve(void *address, size_t size) {
   (void)BL_CUDA_RESULT(cuMemAddressFree, address, size);
 }
 
-static void *create_pages(size_t size) {
+static bl_status create_pages(size_t size, void **out_pages) {
   const bl_cuda_page_properties properties = {.type = PINNED_PAGES,
                                               .location = {ON_A_DEVICE, bl_cuda.device}};
-  void *pages = NULL;
-  return BL_CUDA_RESULT(cuMemCreate, &pages, size, &properties, 0) == CUDA_SUCCESS ? pages : NULL;
+  return BL_CUDA(cuMemCreate, out_pages, size, &properties, 0);
 }
 
 static void destroy_pages(void *pages, size_t size) {

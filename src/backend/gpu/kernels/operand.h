@@ -32,7 +32,7 @@ INLINE int64_t quotient(const gpu_call *call, int64_t n, const gpu_loop *loop) {
 }
 
 // Moves `at` to place `index` of the loops from `first` up to `end`.
-INLINE offsets advance(const gpu_call *call, offsets at, int first, int end, int64_t index) {
+FOLDED offsets advance(const gpu_call *call, offsets at, int first, int end, int64_t index) {
   UNROLLED_IF_KNOWN for (int l = first; l < end; l++) {
     const gpu_loop *loop = &ARGUMENT(loops)[l];
     const int64_t rest = l + 1 < end ? quotient(call, index, loop) : 0;

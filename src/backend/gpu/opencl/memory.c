@@ -80,24 +80,30 @@ static void remove_block(void *address, size_t size) {
   bl_cpu_memory.unreserve(address, size);
 }
 
-static void *allocate(size_t size) {
+static bl_status allocate(size_t size, void **out_address) {
   void *buffer = NULL;
-  if (create_buffer(size, &buffer) != BL_OK) return NULL;
-  return add_block(size, size < BL_HUGE_PAGE ? (size_t)getpagesize() : BL_HUGE_PAGE, NULL, buffer);
+  BL_TRY(create_buffer(size, &buffer));
+  *out_address =
+      add_block(size, size < BL_HUGE_PAGE ? (size_t)getpagesize() : BL_HUGE_PAGE, NULL, buffer);
+  return *out_address ? BL_OK : BL_OUT_OF_DEVICE_MEMORY;
 }
 
 static void *reserve(size_t size, size_t alignment, void *hint) {
   return add_block(size, alignment, hint, NULL);
 }
 
-static void *allocate_pinned(size_t size) { return bl_cpu_memory.allocate(size); }
+static bl_status allocate_pinned(size_t size, void **out_address) {
+  return bl_cpu_memory.allocate(size, out_address);
+}
+
 static void deallocate_pinned(void *address, size_t size) {
   bl_cpu_memory.deallocate(address, size);
 }
 
 // Pages are where their buffer's handle is kept.
-static void *create_pages(size_t size) {
-  return size <= bl_opencl.largest_buffer ? calloc(1, sizeof(void *)) : NULL;
+static bl_status create_pages(size_t size, void **out_pages) {
+  *out_pages = size <= bl_opencl.largest_buffer ? calloc(1, sizeof(void *)) : NULL;
+  return *out_pages ? BL_OK : BL_OUT_OF_DEVICE_MEMORY;
 }
 
 static void destroy_pages(void *pages, size_t size) {
