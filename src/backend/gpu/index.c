@@ -9,6 +9,9 @@ enum { OUT, SOURCE, INDEX, ORDER };
 // One thread does a line of up to this many in less time than it takes to sort it.
 enum { LONGEST_UNSORTED_LINE = 8 };
 
+// Elements for each thread of a tally.
+enum { TALLY_SHARE = 32 };
+
 static gpu_indexed_axis describe_axis(const bl_bound_step *bound, int indexed) {
   const bl_indexed_axis *axis = &bound->step->indexed;
   return (gpu_indexed_axis){.length = axis->length,
@@ -119,6 +122,11 @@ static bl_tensor order_lines(bl_plan *plan, const bl_indexed_axis *axis, const b
   return bl_broadcast(&starts, index);
 }
 
+static bool is_tally(const bl_step *step) {
+  return step->combiner == BL_SUM && !bl_dtype_is_float(step->dtype) &&
+         bl_dtype_size(step->dtype) >= 4;
+}
+
 bool bl_gpu_lower_scatter(bl_plan *plan, const bl_step *step, const bl_tensor *const operands[]) {
   const bl_tensor *index = operands[INDEX];
   bl_step lowered = *step;
@@ -127,12 +135,21 @@ bool bl_gpu_lower_scatter(bl_plan *plan, const bl_step *step, const bl_tensor *c
   const int64_t length = bl_tensor_count(&line);
   bl_tensor source = *operands[SOURCE], order = {0};
   if (source.source == BL_CONSTANT) source = bl_constant_cast(&source, step->dtype);
-  if (length > LONGEST_UNSORTED_LINE && length <= INT32_MAX) {
+  if (length > LONGEST_UNSORTED_LINE && length <= INT32_MAX && !is_tally(step)) {
     order = order_lines(plan, &step->indexed, index, lowered.axes, length);
     lowered.operand_count++;
   }
   bl_plan_add_step(plan, &lowered, BL_INPUTS(operands[OUT], &source, index, &order));
   return true;
+}
+
+static bl_status launch_tally(bl_gpu_call *call) {
+  const bool has_few_places = call->arguments.own.indexed.length <= GPU_TALLY_PLACES;
+  call->arguments.form.held = has_few_places && bl_gpu_count_lines(call) == 1;
+  call->arguments.part_length = TALLY_SHARE * GPU_GROUP;
+  call->inner_rank = 0;
+  return bl_gpu_launch(call, BL_PROGRAM_tally,
+                       BL_CEIL_DIV(bl_gpu_count_lines(call), call->arguments.part_length));
 }
 
 bl_status bl_gpu_scatter(const bl_bound_step *bound) {
@@ -141,6 +158,8 @@ bl_status bl_gpu_scatter(const bl_bound_step *bound) {
   bl_gpu_call call;
   bl_gpu_call_init(&call, bound, -1, step->axes);
   aim(&call, bound, OUT);
+  const bool is_aligned = (uintptr_t)call.operands[OUT].address % sizeof(uint32_t) == 0;
+  if (is_tally(step) && is_aligned) return launch_tally(&call);
   if (step->combiner == BL_REPLACE) {
     bl_gpu_operand *source = &call.operands[SOURCE];
     if (source->source == BL_CONSTANT) {

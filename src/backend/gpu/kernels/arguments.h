@@ -16,6 +16,7 @@ enum {
   GPU_SORT_RUN = 8,  // and that it sorts or merges
   GPU_SORT_TILE = GPU_GROUP * GPU_SORT_RUN,
   GPU_PRODUCT_TILE = 64,
+  GPU_TALLY_PLACES = 1024,
   GPU_CHECK_TILE = 8 * GPU_GROUP,
 };
 

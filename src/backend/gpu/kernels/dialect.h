@@ -16,6 +16,7 @@ typedef unsigned long long uint64_t;
 #define GROUP_IN_SLICE blockIdx.x
 #define BARRIER() __syncthreads()
 #define HIGH_HALF __umulhi
+#define ATOMIC_ADD atomicAdd
 #define DOUBLE_BITS(x) ((uint64_t)__double_as_longlong(x))
 #define DOUBLE_FROM_BITS(x) __longlong_as_double((int64_t)(x))
 #define SINGLE(function) function##f
@@ -38,6 +39,7 @@ typedef unsigned long uint64_t;
 #define GROUP_IN_SLICE get_group_id(0)
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define HIGH_HALF mul_hi
+#define ATOMIC_ADD atomic_add
 #define DOUBLE_BITS as_ulong
 #define DOUBLE_FROM_BITS as_double
 #define SINGLE(function) function
