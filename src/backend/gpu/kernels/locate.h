@@ -39,7 +39,7 @@ INLINE void run(const gpu_call *call, LOCAL local_memory *shared) {
     }
   }
 
-  EACH(r, RESULTS) {
+  EACH_RESULT(r) {
     for (int distance = 1; distance < self.size; distance *= 2) {
       const T x = exchange(&self, shared, distance, best[r]);
       const int place = (int)exchange_bits(&self, shared, distance, places[r], sizeof(int));

@@ -31,7 +31,7 @@ INLINE void run(const gpu_call *call, LOCAL local_memory *shared) {
     EACH(r, RESULTS) totals[r] = combine(combiner, totals[r], batch[r]);
   }
 
-  EACH(r, RESULTS) {
+  EACH_RESULT(r) {
     const T total = combine_team(&self, shared, combiner, totals[r]);
     const int64_t offset = part_offset(call, self.part) + r * ARGUMENT(pack_strides)[OUT];
     if (leads(&self)) store(call, OUT, self.start.of[OUT] + offset, result_for(call, OUT, total));

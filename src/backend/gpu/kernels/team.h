@@ -26,6 +26,13 @@ typedef struct {
 #define RESULTS 1
 #endif
 
+// For a loop with barriers. PoCL's compile time doubles with each copy of its body.
+#ifdef __CUDACC_RTC__
+#define EACH_RESULT(r) EACH(r, RESULTS)
+#else
+#define EACH_RESULT(r) _Pragma("unroll 1") for (int r = 0; r < RESULTS; r++)
+#endif
+
 INLINE member join_team(const gpu_call *call) {
   member self;
   self.size = (int)ARGUMENT(team);
