@@ -8,6 +8,8 @@ JOBS ?= $(shell nproc)
 
 PYTHON = $(VENV)/bin/python
 IN_PLACE = BELAY_PREFIX="$$(realpath $(BUILD)/release)"
+IN_PARALLEL = --numprocesses=$(JOBS) --dist=worksteal
+GPU_TESTS = tests/conformance tests/gpu tests/arrayfire tests/check
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 C_FILES = $(shell find bench examples include src tests -name '*.[ch]' -o -name '*.[ch]pp')
 SHELL_FILES = .ci/run cmake/set_env.sh $(wildcard scripts/*.sh examples/*/*.sh)
@@ -21,7 +23,7 @@ endef
 MAKEFLAGS += --no-print-directory
 # The tools are parallel themselves, and two package installations cannot overlap.
 .NOTPARALLEL:
-.PHONY: help demo test test-sanitizers test-clients lint format bench clean
+.PHONY: help demo test test-gpu test-sanitizers test-clients lint format bench clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "make %-16s %s\n", $$1, $$2 }'
@@ -40,7 +42,14 @@ test: ## Build, then run the C tests and the Python tests
 	@scripts/prepare-venv.sh $(VENV)
 	$(call build_preset,release)
 	$(CTEST) $(BUILD)/release
-	$(IN_PLACE) $(PYTHON) -m pytest $(PYTEST_ARGS)
+	$(IN_PLACE) $(PYTHON) -m pytest $(IN_PARALLEL) $(PYTEST_ARGS)
+
+test-gpu: ## Run every test that uses CUDA, then time it beside PyTorch's
+	@scripts/install-packages.sh build presets python test
+	@scripts/prepare-venv.sh $(VENV)
+	$(call build_preset,release,-DBELAY_BUILD_BENCHMARKS=ON)
+	$(IN_PLACE) $(PYTHON) -m pytest $(IN_PARALLEL) --backends=cuda $(GPU_TESTS) $(PYTEST_ARGS)
+	$(IN_PLACE) $(PYTHON) bench/gpu/run.py $(BENCH_ARGS)
 
 test-sanitizers: ## Run the C tests under ASan with UBSan, then under TSan
 	@scripts/install-packages.sh build presets

@@ -13,6 +13,8 @@ need() {
   "$@" </dev/null >/dev/null 2>&1 || missing="$missing $package"
 }
 
+has_library() { PATH=$PATH:/sbin ldconfig -p | grep -qF "$1"; }
+
 find_missing() {
   missing=
   for group; do
@@ -25,6 +27,7 @@ find_missing() {
         need pkgconf command -v pkg-config
         need libsleef-dev pkg-config --exists sleef
         need libjansson-dev pkg-config --exists jansson
+        need zlib1g-dev pkg-config --exists zlib
         ;;
       presets)
         need ninja-build command -v ninja
@@ -36,6 +39,9 @@ find_missing() {
       test)
         need g++ command -v g++
         need zsh command -v zsh
+        need libdw1 has_library libdw.so.1
+        need ocl-icd-libopencl1 has_library libOpenCL.so.1
+        need pocl-opencl-icd test -e /etc/OpenCL/vendors/pocl.icd
         ;;
       lint)
         need clang-format command -v clang-format

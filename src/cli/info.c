@@ -11,8 +11,8 @@
 static void print_help(void) {
   puts(
       "Usage: belay info\n"
-      "Print the version, the settings that a program would run with, the number of operators\n"
-      "and the chips that Belay can present.\n"
+      "Print the version, the settings that a program would run with, the number of operators,\n"
+      "each back end's device and the chips that Belay can present.\n"
       "\n"
       "The settings come from the variables that `belay run --help` lists.");
 }
@@ -23,6 +23,19 @@ static void print_instruction_sets(bl_isa chosen) {
     if (bl_isa_available(isa)) printf(" %s", bl_isa_name(isa));
   }
   puts(")");
+}
+
+static void print_backends(void) {
+  printf("\n%-9s %s\n", "Back end", "Device");
+  for (int backend = 0; backend < BL_BACKEND_COUNT; backend++) {
+    bl_backend_info info;
+    printf("%-9s ", bl_backend_name(backend));
+    if (bl_runtime_probe(backend, &info) == BL_OK) {
+      printf("%s, %zu MiB%s\n", info.device, info.capacity >> 20, info.has_fp64 ? "" : ", no fp64");
+    } else {
+      printf("none: %s\n", bl_error_message());
+    }
+  }
 }
 
 static void print_chips(void) {
@@ -50,6 +63,7 @@ static int run(char **arguments) {
   printf("Devices:          %d (%d visible)\n", settings->devices, settings->visible_count);
   printf("Device memory:    %.10g MiB\n", (double)machine.device_memory / (1 << 20));
   printf("aclnn operators:  %d\n", bl_aclnn_operator_count());
+  print_backends();
   print_chips();
   return EXIT_SUCCESS;
 }
