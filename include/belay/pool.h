@@ -20,7 +20,7 @@ __attribute__((weak, visibility("default"))) void belay_pool_returned(const void
 #endif
 
 // The pool has lent out `size` bytes, which count as never written. They replace any pieces that
-// they overlap. A piece of 0 bytes is not recorded, and must not be returned.
+// they overlap. Both macros ignore a null address.
 #define BELAY_POOL_TAKEN(address, size) \
   (belay_pool_taken ? belay_pool_taken(address, size) : (void)0)
 

@@ -43,11 +43,15 @@ static const bl_site *intern(void *const *returns, int depth) {
   return added;
 }
 
-const bl_site *bl_site_here(void) {
+static inline __attribute__((always_inline)) const bl_site *take(int depth) {
   unwinder *chosen = atomic_load_explicit(&unwind, memory_order_acquire);
   void *returns[BL_SITE_DEPTH];
-  return chosen ? intern(returns, chosen(returns, BL_SITE_DEPTH)) : NULL;
+  return chosen ? intern(returns, chosen(returns, depth)) : NULL;
 }
+
+const bl_site *bl_site_here(void) { return take(BL_SITE_DEPTH); }
+
+const bl_site *bl_site_here_briefly(void) { return take(BL_SITE_DEPTH / 2); }
 
 const bl_site *bl_site_interrupted(void *instruction) {
   const bl_site *handler = bl_site_here();

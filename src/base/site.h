@@ -25,6 +25,9 @@ void bl_sites_enable(void);
 
 BL_SHARED const bl_site *bl_site_here(void);
 
+// Half as deep, and so half as costly, for what happens several times a launch.
+const bl_site *bl_site_here_briefly(void);
+
 // For a signal handler: the stack of the interrupted `instruction`.
 const bl_site *bl_site_interrupted(void *instruction);
 

@@ -65,7 +65,7 @@ static bl_status add_line(char *line, const char *path, int number, bl_suppressi
 
 static bl_status refuse_file(const char *path) {
   char allowed[BL_MESSAGE_SIZE];
-  (void)snprintf(allowed, sizeof allowed, "a file that can be read (%s)", strerror(errno));
+  (void)snprintf(allowed, sizeof allowed, "a plain file that can be read (%s)", strerror(errno));
   return bl_setting_refuse("BELAY_SUPPRESS", path, allowed);
 }
 
@@ -73,7 +73,8 @@ bl_status bl_suppressions_read(const char *path, bl_suppression **out_list) {
   *out_list = NULL;
   FILE *file = fopen(path, "re");
   if (!file) return refuse_file(path);
-  bl_status status = BL_OK;
+  // It is read more than once, which would leave a pipe empty.
+  bl_status status = ftell(file) < 0 ? refuse_file(path) : BL_OK;
   char *line = NULL;
   size_t capacity = 0;
   for (int number = 1; status == BL_OK && getline(&line, &capacity, file) >= 0; number++) {

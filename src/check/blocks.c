@@ -8,6 +8,14 @@ enum { MOST_HELD_BYTES = 256 << 20, MOST_FREED_BLOCKS = 4096 };
 
 static bl_range_map blocks, pieces;
 
+// Pieces of 0 bytes, which may share their address with any other.
+typedef struct empty_piece {
+  struct empty_piece *next;
+  const void *address;
+} empty_piece;
+
+static empty_piece *empty_pieces;
+
 // Freed blocks, oldest first.
 static struct {
   bl_block_record *first, **last_link;
@@ -149,12 +157,31 @@ static void on_free_refused(bl_region_kind kind, const void *address) {
   bl_check_unlock();
 }
 
+static void take_empty(const void *address) {
+  empty_piece *added = malloc(sizeof *added);
+  if (!added) return;
+  *added = (empty_piece){empty_pieces, address};
+  empty_pieces = added;
+}
+
+static bool return_empty(const void *address) {
+  empty_piece **link = &empty_pieces;
+  while (*link && (*link)->address != address) link = &(*link)->next;
+  empty_piece *found = *link;
+  if (!found) return false;
+  *link = found->next;
+  free(found);
+  return true;
+}
+
 static void on_piece_taken(const void *address, size_t size) {
   const uintptr_t start = (uintptr_t)address;
   const bl_site *site = bl_site_here();
   bl_check_lock();
   const bl_block_record *block = bl_block_at(start);
-  if (block && !block->is_freed && size <= PTRDIFF_MAX) {
+  if (size == 0) {
+    take_empty(address);
+  } else if (block && !block->is_freed && size <= PTRDIFF_MAX) {
     add(&pieces, (bl_block_record){
                      .range = {start, size}, .size = size, .is_piece = true, .allocated = site});
   } else {
@@ -168,16 +195,19 @@ static void on_piece_taken(const void *address, size_t size) {
   bl_check_unlock();
 }
 
-static void on_piece_returned(const void *address) {
-  const bl_site *site = bl_site_here();
-  bl_check_lock();
+static void return_piece(const void *address) {
   bl_block_record *piece = bl_piece_at((uintptr_t)address);
   if (piece && !piece->is_freed && piece->range.start == (uintptr_t)address) {
     piece->is_freed = true;
-    piece->freed = site;
+    piece->freed = bl_site_here();
   } else {
     report_bad_release(piece, address, "the address is not the start of a piece that is taken");
   }
+}
+
+static void on_piece_returned(const void *address) {
+  bl_check_lock();
+  if (!return_empty(address)) return_piece(address);
   bl_check_unlock();
 }
 

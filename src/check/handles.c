@@ -51,7 +51,7 @@ static bool make_room(size_t slot) {
 }
 
 static void on_handed_over(const void *handle) {
-  const bl_site *site = bl_site_here();
+  const bl_site *site = bl_site_here_briefly();
   const size_t slot = bl_handle_slot(handle);
   bl_check_lock();
   if (make_room(slot)) live[slot] = (history){handle, site, NULL, bl_check_generation};
@@ -59,7 +59,7 @@ static void on_handed_over(const void *handle) {
 }
 
 static void on_removed(const void *handle) {
-  const bl_site *site = bl_site_here();
+  const bl_site *site = bl_site_here_briefly();
   bl_check_lock();
   history *ended = find_live(handle);
   if (ended) {

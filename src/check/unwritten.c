@@ -120,7 +120,7 @@ static void on_piece_taken(const void *address, size_t size) {
   const uintptr_t start = (uintptr_t)address;
   bl_check_lock();
   const bl_block_record *block = bl_block_at(start);
-  if (block && !block->is_freed && block->kind != BL_REGION_PINNED) {
+  if (size > 0 && block && !block->is_freed && block->kind != BL_REGION_PINNED) {
     const size_t within = BL_MIN(size, bl_range_end(&block->range) - start);
     mark_written(start, within);
     add_range(start, start + within);

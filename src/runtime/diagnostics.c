@@ -20,7 +20,7 @@ static bool checking, tracing, logging_activity;
 
 static bool wants_checks(void) {
   const char *check = bl_setting_value("BELAY_CHECK");
-  return check ? strcmp(check, "1") == 0 : bl_setting_value("BELAY_REPORT") != NULL;
+  return (check && strcmp(check, "1") == 0) || bl_setting_value("BELAY_REPORT");
 }
 
 static bl_status check_output(const char *variable) {
@@ -30,7 +30,7 @@ static bl_status check_output(const char *variable) {
 
 bl_status bl_diagnostics_check_settings(void) {
   const char *check = bl_setting_value("BELAY_CHECK");
-  if (check && !wants_checks() && strcmp(check, "0") != 0) {
+  if (check && strcmp(check, "0") != 0 && strcmp(check, "1") != 0) {
     return bl_setting_refuse("BELAY_CHECK", check, "0 or 1");
   }
   const char *suppress = bl_setting_value("BELAY_SUPPRESS");

@@ -7,12 +7,16 @@ file(GLOB scenarios CONFIGURE_DEPENDS scenarios/*.c)
 add_executable(check_scenarios ${scenarios})
 target_link_libraries(check_scenarios PRIVATE opapi nnopbase ascendcl Threads::Threads)
 add_test(NAME check_fixed COMMAND check_scenarios all fixed)
-add_test(NAME check_faulty COMMAND check_scenarios all faulty)
 set(here ${CMAKE_CURRENT_BINARY_DIR})
 set_tests_properties(check_fixed PROPERTIES
   ENVIRONMENT "BELAY_CHECK=1;BELAY_TRACE=${here}/trace.json;ASCEND_GLOBAL_LOG_LEVEL=4"
   FAIL_REGULAR_EXPRESSION "belay: (error|warning)")
-set_tests_properties(check_faulty PROPERTIES
-  ENVIRONMENT "BELAY_REPORT=${here}/report.json;ASCEND_PROCESS_LOG_PATH=${here}/log"
-  PASS_REGULAR_EXPRESSION "belay: summary"
-  FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error: ")
+
+# The faulty forms really do race.
+if(NOT BELAY_SANITIZE MATCHES thread)
+  add_test(NAME check_faulty COMMAND check_scenarios all faulty)
+  set_tests_properties(check_faulty PROPERTIES
+    ENVIRONMENT "BELAY_REPORT=${here}/report.json;ASCEND_PROCESS_LOG_PATH=${here}/log"
+    PASS_REGULAR_EXPRESSION "belay: summary"
+    FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error: ")
+endif()

@@ -70,6 +70,12 @@ def test_generates_text_with_every_layer_on_belay(run, options, devices, toolkit
     assert fused == ("--flash-attention" in options)
 
 
+def test_the_checks_find_nothing(run, options, devices):
+    done = run("generate.py", *options, "--tokens=4", devices=devices, BELAY_CHECK="1")
+    assert done.stdout.strip()
+    assert "belay:" not in done.stderr
+
+
 def test_the_reference_uses_no_device(run):
     log = run("generate.py", "--cpu", "--verbose", "--tokens=1", GGML_SCHED_DEBUG="2").stderr
     assert {where for _, where in _placements(log)} == {"CPU"}

@@ -4,7 +4,7 @@
 #include "device/observer.h"
 
 void belay_pool_taken(const void *address, size_t size) {
-  if (size > 0) BL_EMIT(piece_taken, address, size);
+  if (address) BL_EMIT(piece_taken, address, size);
 }
 
 void belay_pool_returned(const void *address) {

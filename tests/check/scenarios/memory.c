@@ -148,6 +148,15 @@ SCENARIO(pieces_of_a_pool) {
   OK(fill_ones(vector(pool + 512, 512), stream));  // the rest of the pool is not marked
 }
 
+SCENARIO(empty_pieces) {
+  float *pool = floats(16);
+  BELAY_POOL_TAKEN(pool, 0);
+  BELAY_POOL_TAKEN(pool, 64);
+  BELAY_POOL_RETURNED(pool);
+  OK(fill_ones(vector(pool, 16), stream));
+  BELAY_POOL_RETURNED(pool);
+}
+
 SCENARIO(reads_of_new_memory) {
   float *data = blank_floats(16);  // @allocated
   OK(fill_ones(vector(data, fixed ? 16 : 15), stream));
