@@ -18,12 +18,13 @@ constexpr double FALSE_ALARMS = 1e-9;
 struct Target {
   int range, doppler;
   double decibels;  // above the mean noise there
-
-  unsigned cell() const { return range + doppler * SIZE; }
 };
+
+int cell_of(const Target &target) { return target.range + target.doppler * SIZE; }
 
 std::vector<Target> plant_targets() {
   std::vector<Target> targets;
+  targets.reserve(28);
   for (int i = 0; i < 20; i++)
     targets.push_back({40 + 49 * i, (150 + 397 * i) % SIZE, 18.0 + i % 7});
   // Weak targets beside strong ones, which would hide them from a detector that took the mean.
@@ -50,7 +51,7 @@ std::vector<float> make_map(const std::vector<Target> &targets) {
   }
   for (const Target &target : targets) {
     const double noise = mean_noise(target.range, target.doppler);
-    power[target.cell()] = static_cast<float>(noise * std::pow(10, target.decibels / 10));
+    power[cell_of(target)] = static_cast<float>(noise * std::pow(10, target.decibels / 10));
   }
   return power;
 }
@@ -73,14 +74,14 @@ bool run(const char *path) {
 
   const af::array map(SIZE, SIZE, power.data());
   const af::array cells = af::where(cfar::detect(map, cfar::threshold_factor(FALSE_ALARMS)));
-  std::vector<unsigned> unexplained(cells.elements());
-  cells.host(unexplained.data());
+  std::vector<int> unexplained(cells.elements());
+  cells.as(s32).host(unexplained.data());
 
   const Colour green{60, 255, 90}, yellow{255, 220, 0}, red{255, 60, 60};
   Picture picture = draw_map(power);
   size_t found = 0;
   for (const Target &target : targets) {
-    const auto match = std::find(unexplained.begin(), unexplained.end(), target.cell());
+    const auto match = std::find(unexplained.begin(), unexplained.end(), cell_of(target));
     const bool detected = match != unexplained.end();
     if (detected) unexplained.erase(match);
     found += detected;

@@ -241,12 +241,17 @@ class array::array_proxy : public detail::readable<array_proxy, array>,
   }
 
   array_proxy &operator=(const array &rhs) {
-    if (loop_dim() < 3 && rhs.dims(3) > 1) return assign(turned(rhs));
-    return assign(rhs);
+    if (loop_dim() < 3 && rhs.dims(3) > 1) {
+      assign(turned(rhs));
+    } else {
+      assign(rhs);
+    }
+    return *this;
   }
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment,cert-oop54-cpp): it assigns elements
   array_proxy &operator=(const array_proxy &rhs) { return *this = rhs.value(); }
   array_proxy &operator=(const detail::number &filler) {
-    return assign(array(filler.filling(dim4(1), whole_->type())));
+    return *this = array(filler.filling(dim4(1), whole_->type()));
   }
 
  private:
@@ -282,10 +287,9 @@ class array::array_proxy : public detail::readable<array_proxy, array>,
     return array(detail::get(af_reorder, rhs.get(), order[0], order[1], order[2], order[3]));
   }
 
-  array_proxy &assign(const array &rhs) {
+  void assign(const array &rhs) {
     af_array handle = whole_->get();
     detail::check(af_assign_gen(&handle, handle, count_, raw().all, rhs.get()));
-    return *this;
   }
 
   const array *whole_;

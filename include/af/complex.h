@@ -54,8 +54,10 @@ typedef struct af_cdouble {
 
 namespace af {
 
+// NOLINTBEGIN(misc-non-private-member-variables-in-classes): programs name them
 AF_DETAIL_COMPLEX(af_cfloat, float)
 AF_DETAIL_COMPLEX(af_cdouble, double)
+// NOLINTEND(misc-non-private-member-variables-in-classes)
 
 using cfloat = af_cfloat;
 using cdouble = af_cdouble;

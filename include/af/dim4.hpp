@@ -12,6 +12,7 @@ namespace af {
 
 class dim4 {
  public:
+  // NOLINTNEXTLINE(misc-non-private-member-variables-in-classes): programs name it
   dim_t dims[AF_MAX_DIMS];
 
   dim4() : dims{0, 0, 0, 0} {}

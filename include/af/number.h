@@ -15,9 +15,11 @@ namespace af {
 namespace detail {
 
 struct number {
+  // NOLINTBEGIN(misc-non-private-member-variables-in-classes): a plain value
   dtype type;
   cdouble value;
   intl integer;  // exact, if the type is an integer's; an unsigned one keeps its bits
+  // NOLINTEND(misc-non-private-member-variables-in-classes)
 
 #define AF_DETAIL_INTEGER(host) \
   number(host x)                \

@@ -14,9 +14,11 @@ class array;
 
 class seq {
  public:
+  // NOLINTBEGIN(misc-non-private-member-variables-in-classes): programs name them
   af_seq s;
   size_t size;  // meaningless if one bound counts from the end of an axis and the other does not
   bool m_gfor;
+  // NOLINTEND(misc-non-private-member-variables-in-classes)
 
   // From 0 to length - 1. A negative length is the last index instead, as in seq(end - 1).
   seq(double length = 0) : seq(af_seq{0, length < 0 ? length : length - 1, 1}) {}

@@ -26,6 +26,12 @@ static int failures = 0;
     return false;                                                      \
   }()
 
+// Returns the exit status for an exception that nothing expected.
+inline int report(const std::exception &error) {
+  std::puts(error.what());
+  return 1;
+}
+
 inline std::vector<float> values(const af::array &in) {
   std::vector<float> all(in.elements());
   in.as(f32).host(all.data());

@@ -24,7 +24,8 @@ static void all_but_zeros_by_replace(array &cells) {
 
 static void zeros_by_select(array &cells) {
   const double half_width = static_cast<double>(cells.dims(1)) / 2;
-  array blanks = constant(NaN, 1, half_width * 2.0);  // a length that is not an integer type
+  // NOLINTNEXTLINE(bugprone-narrowing-conversions): programs do pass a length as a double
+  array blanks = constant(NaN, 1, half_width * 2.0);
   gfor(seq row, cells.dims(0)) {
     array wanted = !af::iszero(cells(row, span));
     array line = cells(row, span);
@@ -53,8 +54,10 @@ static void check_size(int rows, int columns) {
   }
 }
 
-int main() {
+int main() try {
   const int sizes[][2] = {{5, 5}, {65535, 8}, {65536, 8}, {16383, 32}, {16384, 32}, {2, 524289}};
   for (const int *size : sizes) check_size(size[0], size[1]);
   return failures > 0;
+} catch (const std::exception &error) {
+  return report(error);
 }

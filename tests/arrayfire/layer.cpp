@@ -39,6 +39,7 @@ static void operators() {
   array y = x;
   y += 1;
   y *= y;
+  eval(x, eval(y));
   CHECK(holds(y, 3, {1, 4, 9}) && holds(x, 3, {0, 1, 2}));
   y = 7;
   CHECK(holds(y, 3, {7, 7, 7}));
@@ -137,7 +138,7 @@ static void switching() {
   CHECK(holds(there, 100, from_there));
 }
 
-int main() {
+int main() try {
   construction();
   operators();
   parts();
@@ -151,4 +152,6 @@ int main() {
   af_print(a.row(1) > 1, 0);
   sort(randu(1000, 50), 1);  // work may still be queued at exit
   return failures > 0;
+} catch (const std::exception &error) {
+  return report(error);
 }

@@ -1,6 +1,7 @@
 """Each C function against NumPy, on each back end. Results must be equal unless a test says not."""
 
 import itertools
+import os
 from ctypes import c_double, c_longlong, c_ulonglong
 
 import numpy as np
@@ -368,6 +369,19 @@ def test_each_dimension_may_exceed_a_grids_limit(af, rng, dim):
     check(a, hidden)
     check(af("min", a, dim), np.nanmin(hidden, dim, keepdims=True))
     check(af("sort", a, dim, True), np.sort(hidden, dim))
+
+
+def test_more_elements_than_32_bits_count(af, backend):
+    if backend == "opencl" or os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") < 6 << 30:
+        pytest.skip("needs 6 GiB of memory, and is slow on PoCL")
+    side = 46_349
+    column, keep = (np.arange(side) % 251).astype("u1"), np.arange(side) % 3 == 0
+    a = af("tile", column, 1, side, 1, 1)
+    af.call("replace_scalar", a, af("tile", keep[None], side, 1, 1, 1), c_double(255))
+    af.assign(a, [(side * side - 1, -1, 1)], af.array(np.array([7], "u1")))
+    last_row = np.append(np.where(keep, column[-1], 255)[:-1], np.uint8(7))
+    check(af("index_gen", a, *af.indices([(-1, -1, 1), SPAN])), last_row[None])
+    check(af("index_gen", a, *af.indices([SPAN, (-2, -2, 1)])), column)
 
 
 @pytest.mark.parametrize(("bad", "writes"), list(itertools.product([4, -1], [False, True])))
