@@ -16,10 +16,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("pattern", nargs="?", default="", help="run the cases that match this")
     parser.add_argument("--threads", type=int, nargs="+", help="default: 1, and every CPU")
     parser.add_argument("--rounds", type=int, default=9, help="the best one counts (default: 9)")
-    parser.add_argument("--publish", action="store_true", help="rewrite docs/performance.md")
+    parser.add_argument("--publish", action="store_true", help="rewrite the tables in docs/")
     arguments = parser.parse_args()
-    if arguments.publish and arguments.pattern not in ("", "llama"):
-        parser.error("--publish needs every case, or the pattern llama: it replaces whole tables")
+    if arguments.publish and arguments.pattern not in ("", "llama", "CFAR"):
+        parser.error("--publish replaces whole tables, so it needs every case, llama or CFAR")
     return arguments
 
 
@@ -29,10 +29,10 @@ def instruction_set(prefix: Path) -> str:
     return found[1] if found else "unknown"
 
 
-def show(section: str, text: str, publish: bool) -> None:
+def show(section: str, text: str, publish: bool, name: str = "performance.md") -> None:
     print(text)
     if publish:
-        page = PROJECT / "docs/performance.md"
+        page = PROJECT / "docs" / name
         begin, end = f"<!-- {section}: begin -->\n", f"<!-- {section}: end -->\n"
         before, rest = page.read_text().split(begin)
         page.write_text(before + begin + text + end + rest.split(end)[1])
@@ -76,6 +76,19 @@ def time_llama(prefix: Path, threads: int, arguments: argparse.Namespace) -> boo
     return bool(comparisons)
 
 
+def time_cfar(prefix: Path, threads: list[int], arguments: argparse.Namespace) -> bool:
+    import cfar_cases
+    import report
+
+    if not re.search(arguments.pattern, cfar_cases.NAME):
+        return False
+    comparisons = cfar_cases.compare(prefix, threads, arguments.rounds)
+    table = report.table(cfar_cases.HEADINGS, map(cfar_cases.cells, comparisons))
+    text = f"{report.machine(instruction_set(prefix))}\n\n{table}\n"
+    show("OS-CFAR", text, arguments.publish, "arrayfire.md")
+    return True
+
+
 def main() -> None:
     arguments = parse_arguments()
     # These would hold OpenBLAS to slower kernels, and it reads them as it loads.
@@ -87,7 +100,11 @@ def main() -> None:
 
     prefix = Path(os.environ.get("BELAY_PREFIX", PROJECT / "build/release"))
     threads = arguments.threads or sorted({1, len(os.sched_getaffinity(0))})
-    ran = [time_operators(prefix, threads, arguments), time_llama(prefix, max(threads), arguments)]
+    ran = [
+        time_operators(prefix, threads, arguments),
+        time_cfar(prefix, threads, arguments),
+        time_llama(prefix, max(threads), arguments),
+    ]
     if not any(ran):
         sys.exit(f"no case matches {arguments.pattern!r}")
 
