@@ -55,7 +55,7 @@ def test_a_board_has_one_folder_for_both_sides(run, logs):
         ("view_past_the_allocation", [], ("507035", "InplaceOne", "aicore-address")),
         ("too_much_memory", [], ("207001", None, "out-of-memory")),
         ("mismatched_shapes", [], ("161002", "aclnnInplaceCopy", "shape-mismatch")),
-        ("polling", ["--inject=InplaceOne:1=507018"], ("507018", "InplaceOne", "aicpu-exception")),
+        ("polling", ["--inject=InplaceOne:1=507018"], ("507018", "InplaceOne", "injected")),
     ],
 )
 def test_belay_explain_names_the_cause(run, belay, backend, scenario, options, expected):

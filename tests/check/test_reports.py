@@ -26,6 +26,16 @@ int main(int count, char **arguments) {
 }
 """
 
+ARRAYFIRE = """#include <arrayfire.h>
+int main() try {
+  const int places[] = {200};
+  const af::array values = af::constant(0, 10), index(1, places);
+  const af::array chosen = values(index);
+  af::sync();
+} catch (const af::exception &) {
+}
+"""
+
 
 @pytest.mark.parametrize(
     ("command", "compiler", "flags"),
@@ -46,6 +56,25 @@ def test_a_program_without_lines_gets_offsets(belay, tmp_path):
     belay("cc", "-g0", "app.c")
     text = belay("run", "--check", "./a.out", status=FOUND_ERRORS).stderr
     assert re.search(r"\n  called at a\.out\+0x[0-9a-f]+ \(main\)\n", text)
+
+
+def test_frames_in_belays_headers_are_left_out(belay, tmp_path):
+    (tmp_path / "app.cpp").write_text(ARRAYFIRE)
+    belay("c++", "app.cpp")
+    text = belay("run", "--check", "./a.out", status=FOUND_ERRORS).stderr
+    assert re.match(
+        r"belay: error: out-of-bounds: af_.*\n  launched at app.cpp:5 .main.\n  help", text
+    )
+
+
+def test_without_libdw_and_libunwind_findings_remain(run, tmp_path):
+    for name in ("libdw.so.1", "libunwind.so.8"):
+        (tmp_path / name).touch()
+    text = run(
+        "reading_a_result_early", "--check", LD_LIBRARY_PATH=tmp_path, status=FOUND_ERRORS
+    ).stderr
+    assert re.match(r"belay: error: missing-sync: .*\n  touched at scenarios\+0x", text)
+    assert "note: source lines need libdw.so.1" in text
 
 
 def test_the_report_has_the_documented_fields(run, load, scenarios):
