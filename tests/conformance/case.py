@@ -223,7 +223,7 @@ def _describe_input(values, position, shape, index):
         return ""
 
 
-def find_fault(case, outcome):
+def find_fault(case, outcome, on_gpu=False):
     """Says what is wrong with an outcome, or returns None."""
     untouched = [buffer.copy() for buffer in case.buffers]
     for output, shape in zip(case.outputs, outcome.shapes, strict=True):
@@ -232,7 +232,7 @@ def find_fault(case, outcome):
         if shape != want_shape:
             return f"argument {output.position} has shape {shape} afterwards, not {want_shape}"
         got = _result(case, output, outcome)
-        wrong = np.asarray(mismatches(got, view.dtype, output.expected))
+        wrong = np.asarray(mismatches(got, view.dtype, output.expected, on_gpu))
         if wrong.any():
             return _describe_elements(case, output, got, wrong)
         view.within(untouched)[...] = view.within(outcome.buffers)

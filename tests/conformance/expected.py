@@ -7,6 +7,8 @@ from support.dtypes import Category, DType
 
 from .semantics import convert
 
+GPU_EXTRA_ULPS = 3
+
 
 @dataclass
 class Expected:
@@ -23,6 +25,8 @@ class Expected:
     # Also right: PyTorch's answer in the compute type, where an intermediate overflows.
     alternative: np.ndarray | None = None
     signed_zeros: bool = True  # whether the sign counts where `values` is zero
+    # Replaces `tolerance` where the maths functions are those of a GPU's compiler.
+    gpu_tolerance: np.ndarray | None = None
 
     def __post_init__(self):
         self.values = np.asarray(self.values)
@@ -39,6 +43,14 @@ def ulps(count, magnitude, like):
     return (count + (2 if like == np.float64 else -0.5)) * ulp
 
 
+def within(count, magnitude, like):
+    """The members of Expected for a result of maths functions, which a GPU may round worse."""
+    return {
+        "tolerance": ulps(count, magnitude, like),
+        "gpu_tolerance": ulps(count + GPU_EXTRA_ULPS, magnitude, like),
+    }
+
+
 def same_bits(first, second):
     """Element by element; any NaN equals any other."""
     if first.dtype.kind == "c":
@@ -50,7 +62,7 @@ def same_bits(first, second):
     return same
 
 
-def mismatches(got, dtype, expected):
+def mismatches(got, dtype, expected, on_gpu=False):
     """Marks the wrong elements of `got`, an output of type `dtype` in the answer's shape."""
 
     def stored(values):
@@ -61,7 +73,9 @@ def mismatches(got, dtype, expected):
     if right.all():
         return ~right
     if expected.tolerance is not None:
-        tolerance = np.where(np.isfinite(expected.values), expected.tolerance, 0)
+        loosened = on_gpu and expected.gpu_tolerance is not None
+        tolerance = expected.gpu_tolerance if loosened else expected.tolerance
+        tolerance = np.where(np.isfinite(expected.values), tolerance, 0)
         low, high = stored(expected.values - tolerance), stored(expected.values + tolerance)
         near = (low <= got) & (got <= high)
         right |= near & (expected.values != 0) if expected.signed_zeros else near

@@ -74,7 +74,7 @@ class Machine:
             return find_fault(case, outcome)
         if identical(reference, outcome):
             return None
-        if fault := find_fault(case, outcome):
+        if fault := find_fault(case, outcome, on_gpu=settings["backend"] != "cpu"):
             return fault
         if settings.get("isa") == self.isas[-1]:
             return (

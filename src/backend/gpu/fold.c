@@ -85,6 +85,7 @@ static bl_status fold(bl_gpu_call *call, bl_gpu_program program) {
 bl_status bl_gpu_reduce(const bl_bound_step *bound) {
   bl_gpu_call call;
   bl_gpu_call_init(&call, bound, INPUT, bound->step->axes);
+  call.arguments.form.rounding = call.type;
   const bl_tensor identity = bl_identity(bound->step->combiner, call.type);
   bl_constant_store(&identity, call.type, &call.arguments.own.identity);
   return fold(&call, BL_PROGRAM_reduce);

@@ -5,7 +5,7 @@ import torch
 from support.dtypes import BOOL, FLOATS, INTEGERS, NUMBERS, REALS, Category
 
 from ..arguments import Scalar
-from ..expected import Expected, ulps
+from ..expected import Expected, within
 from ..semantics import in_torch, promote
 from .elementwise import elementwise, widen
 from .entry import Entry
@@ -55,7 +55,7 @@ def _lerp(start, end, weight):
 def _power(base, exponent):
     if base.dtype.kind == "f":
         want = np.power(*widen((base, exponent)))
-        return Expected(want, tolerance=ulps(POWER_ULPS, want, base.dtype))
+        return Expected(want, **within(POWER_ULPS, want, base.dtype))
     inverse = np.where(np.abs(base) == 1, np.power(base, exponent & 1), 0)
     return np.where(exponent < 0, inverse, np.power(base, np.maximum(exponent, 0)))
 

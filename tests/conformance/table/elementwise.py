@@ -7,7 +7,7 @@ from support.dtypes import F32, F64, REALS, Category
 
 from ..arguments import Out
 from ..draw import Discard
-from ..expected import Expected, ulps
+from ..expected import Expected, within
 from ..semantics import in_torch, load, promote
 from .entry import Entry
 
@@ -76,7 +76,7 @@ def library_function(function, bound):
 
     def oracle(*inputs):
         want = in_torch(function, *widen(inputs))
-        return Expected(want, tolerance=ulps(bound, want, inputs[0].dtype))
+        return Expected(want, **within(bound, want, inputs[0].dtype))
 
     return oracle
 
@@ -90,8 +90,8 @@ def formula(function, bound, magnitude=None):
     def oracle(*inputs):
         want = in_torch(function, *widen(inputs))
         scale = want if magnitude is None else np.fmax(np.abs(want), magnitude(*inputs))
-        tolerance = ulps(bound, scale, inputs[0].dtype)
+        bounds = within(bound, scale, inputs[0].dtype)
         alternative = in_torch(function, *inputs)
-        return Expected(want, None, tolerance, alternative, signed_zeros=False)
+        return Expected(want, alternative=alternative, signed_zeros=False, **bounds)
 
     return oracle
