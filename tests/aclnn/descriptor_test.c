@@ -1,4 +1,5 @@
 // Tensors, scalars, arrays and lists. None of them needs a device.
+#include "base/environment.h"
 #include "operands.h"
 
 #define NOT_CREATED(call, text)                  \
@@ -166,6 +167,7 @@ TEST(a_list_destroys_each_live_member_once) {
 }
 
 int main(void) {
+  clear_settings();
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_tensor_keeps_copies_of_its_arguments),
       cmocka_unit_test(null_strides_mean_row_major_order),
