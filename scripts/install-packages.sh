@@ -28,6 +28,8 @@ find_missing() {
         need libsleef-dev pkg-config --exists sleef
         need libjansson-dev pkg-config --exists jansson
         need zlib1g-dev pkg-config --exists zlib
+        need libdw1 has_library libdw.so.1
+        need libunwind8 has_library libunwind.so.8
         ;;
       presets)
         need ninja-build command -v ninja
@@ -39,7 +41,6 @@ find_missing() {
       test)
         need g++ command -v g++
         need zsh command -v zsh
-        need libdw1 has_library libdw.so.1
         need ocl-icd-libopencl1 has_library libOpenCL.so.1
         need pocl-opencl-icd test -e /etc/OpenCL/vendors/pocl.icd
         ;;

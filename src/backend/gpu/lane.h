@@ -34,7 +34,7 @@ bl_status bl_gpu_expect_report(bl_gpu_lane *lane);
 
 // Blocks are released in the reverse order, and kept for later work: the stream's order makes that
 // safe. Returns NULL, with a message, if the device has too little memory.
-void *bl_gpu_acquire_scratch(bl_lane *lane, size_t size);
-void bl_gpu_release_scratch(bl_lane *lane, void *scratch);
+void *bl_gpu_acquire_scratch(bl_lane *base, size_t size);
+void bl_gpu_release_scratch(bl_lane *base, void *scratch);
 
 #endif
