@@ -3,8 +3,9 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
+from support.backends import GENERAL, SPECIALISED
 
-from .machine import GENERAL, SPECIALISED, Machine, instruction_sets
+from .machine import Machine, instruction_sets
 
 
 @pytest.fixture(scope="session")

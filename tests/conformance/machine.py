@@ -6,14 +6,12 @@ from dataclasses import dataclass, field, replace
 
 import pytest
 from support.acl import AclError
-from support.backends import info
+from support.backends import SPECIALISED, info
 
 from .case import Case, find_difference, find_fault, identical, run_case
 from .memory import View
 
 THREAD_COUNTS = (2, 1, 5)
-# Values of BELAY_SPECIALISE under which a GPU runs only the one kind of kernel.
-GENERAL, SPECIALISED = 2**31 - 1, 1
 MOST_LISTED = 12  # failures; the others are only counted
 
 

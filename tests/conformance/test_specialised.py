@@ -1,11 +1,11 @@
 """Small cases in the kernels that a GPU compiles for one expression, type and layout."""
 
 import pytest
-from support.dtypes import BF16, BOOL, F16, F32, F64, I8, I64
+from support.backends import SPECIALISED
+from support.dtypes import BF16, BOOL, F16, F32, F64, I8, I64, U8
 
 from .arguments import Out, Tensor, scalar
 from .case import build_case, draw_case
-from .machine import SPECIALISED
 from .primitives import CALLS, laid_out, noise, primitive_case, product_case, takes
 from .table import ENTRIES, forms
 from .test_operators import CASES, SEED
@@ -55,6 +55,7 @@ SAMPLE = {
     "gather rows": lambda: primitive_case("gather", F32, EVEN, 0),
     "gather elements": lambda: primitive_case("gather", I8, RAGGED, 1),
     "scatter rows": lambda: primitive_case("scatter", F16, EVEN, 0),
+    "count": lambda: build_case("Bincount", [noise(U8, (9001,)), None, 256, Out(I64, (256,))]),
     "softmax": lambda: primitive_case("softmax", F32, EVEN, 1),
     "normalise": lambda: primitive_case("normalise", F16, RAGGED, 1),
     "product": lambda: product_case(F32, RAGGED, RAGGED[::-1]),

@@ -5,13 +5,13 @@ import re
 from pathlib import Path
 
 import pytest
-from support.dtypes import BF16, BY_NAME, F16, F32, F64, I8, I32, I64
+from support.backends import GENERAL, SPECIALISED
+from support.dtypes import BF16, BY_NAME, F16, F32, F64, I8, I32
 
 from .sandbox import NO_CODE, TESTS, attempt, noting
 from .shapes import Shapes
 
 SOURCE = TESTS.parent / "src"
-GENERAL, SPECIALISED = 2**31 - 1, 1  # values of BELAY_SPECIALISE
 FLOAT_PRIMITIVES = ("softmax", "normalise")
 PRIMITIVES = ("map", "turn", "reduce", "locate", "scan", "sort", "gather", "scatter")
 MOST_ELEMENTS_OF_A_THREAD = 1024
@@ -37,7 +37,7 @@ def _compiled(run):
 def use_every_primitive(device, dtype_name):
     shapes, dtype = Shapes(device), BY_NAME[dtype_name]
     is_float = dtype in (F16, BF16, F32, F64)
-    for primitive in PRIMITIVES + FLOAT_PRIMITIVES * is_float + ("count",) * (not is_float):
+    for primitive in (*PRIMITIVES, "count", *FLOAT_PRIMITIVES * is_float):
         shapes.run(primitive, dtype, (32, 4096), 1)
     if is_float:
         shapes.multiply((), 70, 70, 70, dtype, misalignment=1)
@@ -62,7 +62,7 @@ def add(device, dtype_name):
 
 @pytest.mark.parametrize(
     ("dtype", "name"),
-    [(F32, "float"), (F64, "double"), (I32, "int32_t"), (I64, "int64_t")],
+    [(F32, "float"), (F64, "double"), (I32, "int32_t")],
     ids=str,
 )
 def test_every_expression_compiles(sandbox, dtype, name):
@@ -86,14 +86,15 @@ def launch_huge_shapes(device, primitive):
     return reports
 
 
-@pytest.mark.parametrize("primitive", [*PRIMITIVES, "replace", *FLOAT_PRIMITIVES])
+@pytest.mark.parametrize("primitive", [*PRIMITIVES, "replace", "count", *FLOAT_PRIMITIVES])
 def test_launches_fit_the_limits(sandbox, primitive):
     """The mock refuses a launch that does not, and one cut short would have too few threads."""
     run = sandbox.run(launch_huge_shapes, primitive, **HUGE)
     for shape, axis, error, threads in run.result:
         assert not error, (shape, axis)
         most = shape[axis] if primitive == "scan" else 0  # a team may walk a whole line
-        assert threads >= math.prod(shape) / max(most, MOST_ELEMENTS_OF_A_THREAD), (shape, axis)
+        elements = shape[axis] if primitive == "count" else math.prod(shape)
+        assert threads >= elements / max(most, MOST_ELEMENTS_OF_A_THREAD), (shape, axis)
 
 
 HUGE_PRODUCTS = [

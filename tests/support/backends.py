@@ -6,6 +6,8 @@ import subprocess
 from pathlib import Path
 
 BACKENDS = ("cpu", "opencl", "cuda")
+# Values of BELAY_SPECIALISE: a GPU specialises only what is launched often, or everything.
+GENERAL, SPECIALISED = 2**31 - 1, 1
 
 
 @functools.cache
