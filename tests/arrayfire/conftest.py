@@ -1,5 +1,5 @@
 import pytest
-from conformance.machine import GENERAL
+from support.backends import GENERAL
 
 
 @pytest.fixture(scope="module")
