@@ -37,6 +37,7 @@ static const char *const KIND_NAMES[] = {
     [BL_HANDLE_TENSOR_LIST] = "tensor list",
     [BL_HANDLE_SCALAR_LIST] = "scalar list",
     [BL_HANDLE_EXECUTOR] = "executor",
+    [BL_HANDLE_ARRAYFIRE_ARRAY] = "ArrayFire array",
 };
 
 static void lock_table(void) { pthread_mutex_lock(&lock); }

@@ -23,6 +23,7 @@ typedef enum {
   BL_HANDLE_TENSOR_LIST,
   BL_HANDLE_SCALAR_LIST,
   BL_HANDLE_EXECUTOR,
+  BL_HANDLE_ARRAYFIRE_ARRAY,
 } bl_handle_kind;
 
 // On success the table takes over the caller's reference to `object`.

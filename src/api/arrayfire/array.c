@@ -5,11 +5,8 @@
 #include "base/handle.h"
 #include "device/transfer.h"
 
-// The last kind that a handle has room for.
-#define ARRAY_HANDLE ((bl_handle_kind)15)
-
 af_err bl_af_find(bl_af_call *call, af_array handle, const char *name, bl_af_array **out_array) {
-  *out_array = (bl_af_array *)bl_handle_peek(ARRAY_HANDLE, handle);
+  *out_array = (bl_af_array *)bl_handle_peek(BL_HANDLE_ARRAYFIRE_ARRAY, handle);
   REQUIRE(AF_ERR_ARG, handle, "%s is null; it must be an array", name);
   REQUIRE(AF_ERR_INVALID_ARRAY, *out_array, "%s (%p) is not an array, or has been released", name,
           handle);
@@ -29,7 +26,7 @@ static af_err publish(bl_af_call *call, const bl_af_array *value, af_array *out)
   *array = (bl_af_array){.session = value->session, .storage = value->storage, .view = value->view};
   bl_object_init(&array->object, destroy_array);
   if (array->storage) array->storage->users++;
-  const bl_status status = bl_handle_create(ARRAY_HANDLE, &array->object, out);
+  const bl_status status = bl_handle_create(BL_HANDLE_ARRAYFIRE_ARRAY, &array->object, out);
   if (status != BL_OK) destroy_array(&array->object);
   return bl_af_result(call, status);
 }
@@ -43,7 +40,7 @@ af_err bl_af_retain(bl_af_call *call, af_array handle, af_array *out) {
 af_err bl_af_release(bl_af_call *call, af_array handle) {
   bl_af_array *array = NULL;
   TRY(bl_af_find(call, handle, "in", &array));
-  bl_object_release(bl_handle_remove(ARRAY_HANDLE, handle));
+  bl_object_release(bl_handle_remove(BL_HANDLE_ARRAYFIRE_ARRAY, handle));
   return AF_SUCCESS;
 }
 
