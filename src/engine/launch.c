@@ -108,6 +108,10 @@ static bl_status run(bl_task *task) {
     *bl_error_details() = self->refused->detail;
     return self->refused->status;
   }
+  if ((task->lane ? task->lane->backend : NULL) != plan->compute->memory->lanes) {
+    return BL_FAIL(BL_WRONG_STATE,
+                   "the back end changed between making the stream and the operator");
+  }
 
   const int64_t scratch_size = plan->scratch_size + mark_snapshots(self);
   if (scratch_size == 0) return run_steps(self);
