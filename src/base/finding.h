@@ -25,8 +25,9 @@ typedef enum {
   BL_FINDING_SCALAR_INPUT,
   BL_FINDING_UNINITIALISED,
   BL_FINDING_STALE,
+  BL_FINDING_TRAP,
 } bl_finding_kind;
-enum { BL_FINDING_KIND_COUNT = BL_FINDING_STALE + 1, BL_FINDING_PLACES = 6 };
+enum { BL_FINDING_KIND_COUNT = BL_FINDING_TRAP + 1, BL_FINDING_PLACES = 6 };
 
 // Printed as "`label` at FILE:LINE", or not at all without a site.
 typedef struct {

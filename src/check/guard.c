@@ -1,4 +1,5 @@
 #include "check/guard.h"
+#include "base/signals.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -93,14 +94,6 @@ static void report_busy(const bl_block_record *block, uintptr_t address, const b
       bl_block_name(block), met->stream, met->task_name, met->writes ? "writes" : "reads");
 }
 
-static void *instruction_of(const ucontext_t *context) {
-#if defined(__x86_64__)
-  return (void *)context->uc_mcontext.gregs[REG_RIP];
-#else
-  return (void *)context->uc_mcontext.pc;
-#endif
-}
-
 // Returns whether the fault was a guard's, and the access can now go ahead.
 static bool catch_access(uintptr_t address, void *instruction) {
   if (!bl_check_lock_unless_held()) return false;
@@ -124,19 +117,9 @@ static bool catch_access(uintptr_t address, void *instruction) {
 static void on_signal(int number, siginfo_t *info, void *context) {
   const int programs_errno = errno;
   const bool caught = info->si_code == SEGV_ACCERR &&
-                      catch_access((uintptr_t)info->si_addr, instruction_of(context));
+                      catch_access((uintptr_t)info->si_addr, bl_signal_instruction(context));
   errno = programs_errno;
-  if (caught) return;
-  const bool is_handled = displaced.sa_handler != SIG_DFL && displaced.sa_handler != SIG_IGN;
-  if (!is_handled || displaced.sa_flags & SA_RESETHAND) {
-    // An access faults again when it is retried, but a signal that was sent has to be raised.
-    sigaction(number, &displaced, NULL);
-    if (info->si_code <= 0) (void)raise(number);
-  } else if (displaced.sa_flags & SA_SIGINFO) {
-    displaced.sa_sigaction(number, info, context);
-  } else {
-    displaced.sa_handler(number);
-  }
+  if (!caught) bl_signal_pass_on(&displaced, number, info, context);
 }
 
 // Only once: a handler that the program installs later may lead back here.

@@ -1,5 +1,7 @@
 // Warns of reads of device memory that nothing has written. It keeps the ranges that are still
 // unwritten, which in most programs are few. When in doubt it takes bytes to be written.
+#include "check/unwritten.h"
+
 #include <stdlib.h>
 
 #include "check/blocks.h"
@@ -125,6 +127,19 @@ static void on_piece_taken(const void *address, size_t size) {
     mark_written(start, within);
     add_range(start, start + within);
   }
+  bl_check_unlock();
+}
+
+bool bl_is_partly_unwritten(uintptr_t start, size_t size) {
+  bl_check_lock();
+  const bool found = bl_range_map_overlap(&unwritten, start, size) != NULL;
+  bl_check_unlock();
+  return found;
+}
+
+void bl_assume_written(uintptr_t start, size_t size) {
+  bl_check_lock();
+  mark_written(start, size);
   bl_check_unlock();
 }
 

@@ -7,6 +7,7 @@
 
 #include "cli/command.h"
 #include "cli/compiler_job.h"
+#include "cli/kernels/build.h"
 #include "cli/process.h"
 #include "cli/toolkit.h"
 
@@ -21,27 +22,16 @@ static const char *const LIBRARY_FLAGS[] = {
     "-lnnopbase",
     "-lascendcl",
     "-laf",
+    "-lbelay",
     "-Wl,--pop-state",
 };
 
-// The words are never freed: they last until the exec.
-typedef struct {
-  const char **words;  // ends with NULL
-  size_t count;
-} command_line;
-
-static void append(command_line *line, const char *word) {
-  line->words = bl_cli_allocated(reallocarray(line->words, line->count + 2, sizeof *line->words));
-  line->words[line->count++] = word;
-  line->words[line->count] = NULL;
-}
-
 // Splits the variable's value as make's shell would. Returns false if it names no compiler.
-static bool append_chosen_compiler(command_line *line, const char *variable) {
+static bool append_chosen_compiler(bl_command_line *line, const char *variable) {
   const char *value = getenv(variable);
   if (!value) return false;
   if (strchr(value, '/') && access(value, X_OK) == 0) {  // one path, spaces and all
-    append(line, value);
+    bl_command_line_append(line, value);
     return true;
   }
   wordexp_t split;
@@ -55,37 +45,67 @@ static bool append_chosen_compiler(command_line *line, const char *variable) {
       usable = false;
     }
   }
-  for (size_t i = 0; usable && i < split.we_wordc; i++) append(line, split.we_wordv[i]);
+  for (size_t i = 0; usable && i < split.we_wordc; i++)
+    bl_command_line_append(line, split.we_wordv[i]);
   return usable;
 }
 
-static void append_compiler(command_line *line, const char *variable, const char *fallback) {
+static void append_compiler(bl_command_line *line, const char *variable, const char *fallback) {
   const char *nesting = getenv(NESTING_VARIABLE);
   if (nesting && strcmp(nesting, "1") != 0) {
     bl_cli_fail(EXIT_FAILURE, "'%s' on the PATH runs belay again; set %s to a real compiler",
                 fallback, variable);
   }
-  if (nesting || !append_chosen_compiler(line, variable)) append(line, fallback);
+  if (nesting || !append_chosen_compiler(line, variable)) bl_command_line_append(line, fallback);
   bl_cli_setenv(NESTING_VARIABLE, nesting ? "2" : "1");
 }
 
-static void append_link_flags(command_line *line) {
+static void append_link_flags(bl_command_line *line) {
   const char *folder = bl_cli_format("%s/lib64", bl_toolkit_root());
   // Unlike -Wl, -Xlinker leaves a comma in the path alone.
   const char *const flags[] = {"-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder};
-  for (int i = 0; i < BL_COUNT(flags); i++) append(line, flags[i]);
-  for (int i = 0; i < BL_COUNT(LIBRARY_FLAGS); i++) append(line, LIBRARY_FLAGS[i]);
+  for (int i = 0; i < BL_COUNT(flags); i++) bl_command_line_append(line, flags[i]);
+  for (int i = 0; i < BL_COUNT(LIBRARY_FLAGS); i++) bl_command_line_append(line, LIBRARY_FLAGS[i]);
+}
+
+// Belay's own options, which come first.
+typedef struct {
+  bool checks;  // kernels need no instrumentation, so this changes nothing for them
+  const char *compiler, *header_folder;
+} own_options;
+
+static char **read_own_options(char **arguments, own_options *out) {
+  for (; *arguments; arguments++) {
+    const char **value = strcmp(*arguments, "--compiler") == 0         ? &out->compiler
+                         : strcmp(*arguments, "--launch-headers") == 0 ? &out->header_folder
+                                                                       : NULL;
+    if (value && !arguments[1]) bl_cli_fail(BL_EXIT_USAGE, "%s needs a value", *arguments);
+    if (value) {
+      *value = *++arguments;
+    } else if (strcmp(*arguments, "--check") == 0) {
+      out->checks = true;
+    } else {
+      break;
+    }
+  }
+  return arguments;
 }
 
 // -g comes before the user's arguments and the folders after them, so that the user's prevail.
 static noreturn void compile(const char *variable, const char *fallback, char **arguments) {
+  own_options own = {0};
+  arguments = read_own_options(arguments, &own);
+  if (own.compiler) bl_cli_setenv(variable, own.compiler);
   const bl_compiler_job job = bl_compiler_job_of(arguments);
-  command_line line = {0};
+  bl_command_line line = {0};
   append_compiler(&line, variable, fallback);
-  if (job != BL_JOB_NONE) append(&line, "-g");
-  for (; *arguments; arguments++) append(&line, *arguments);
-  if (job != BL_JOB_NONE) append(&line, bl_cli_format("-I%s/include", bl_toolkit_root()));
+  const size_t compiler_words = line.count;
+  if (job != BL_JOB_NONE) bl_command_line_append(&line, "-g");
+  for (; *arguments; arguments++) bl_command_line_append(&line, *arguments);
+  if (job != BL_JOB_NONE)
+    bl_command_line_append(&line, bl_cli_format("-I%s/include", bl_toolkit_root()));
   if (job == BL_JOB_LINK) append_link_flags(&line);
+  if (job != BL_JOB_NONE) bl_kernels_build(line.words, compiler_words, own.header_folder);
   bl_cli_exec((char *const *)line.words);
 }
 
@@ -95,7 +115,12 @@ static void print_help(const char *name, const char *variable) {
       "Run $%s, or else %s, with these arguments, -g and Belay's headers.\n"
       "\n"
       "When linking, add Belay's libraries and their folder as a run path, so that the program\n"
-      "needs no environment. Every argument but a leading --help or -h goes to the compiler.\n",
+      "needs no environment. Ascend C sources are translated first.\n"
+      "\n"
+      "These options must come first. Every other argument goes to the compiler.\n"
+      "  --check               build for `belay run --check`\n"
+      "  --compiler PATH       run this compiler\n"
+      "  --launch-headers DIR  only write the kernels' aclrtlaunch_NAME.h there\n",
       name, variable, name);
 }
 

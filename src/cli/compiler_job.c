@@ -2,8 +2,11 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+
+#include "cli/process.h"
 
 // Lists of words, each with a space on both sides.
 static const char STOP_BEFORE_LINK[] = " -c -E -S -M -MM -r -fsyntax-only ";
@@ -22,13 +25,23 @@ typedef struct {
   bool stops_before_link;
 } scan;
 
-static bool is_listed(const char *word, const char *list) {
+bool bl_word_is_listed(const char *word, const char *list) {
   const size_t length = strlen(word);
   if (length == 0 || strchr(word, ' ')) return false;
   for (const char *at = strstr(list, word); at; at = strstr(at + 1, word)) {
     if (at[-1] == ' ' && at[length] == ' ') return true;
   }
   return false;
+}
+
+bool bl_option_takes_next_word(const char *option) {
+  return bl_word_is_listed(option, TAKE_NEXT_WORD);
+}
+
+void bl_command_line_append(bl_command_line *line, const char *word) {
+  line->words = bl_cli_allocated(reallocarray(line->words, line->count + 2, sizeof *line->words));
+  line->words[line->count++] = word;
+  line->words[line->count] = NULL;
 }
 
 static void set_language(scan *state, const char *name) {
@@ -39,15 +52,17 @@ static void set_language(scan *state, const char *name) {
 
 static void scan_input(scan *state, const char *path) {
   const char *suffix = strrchr(path, '.');
-  const bool is_header = state->language == BY_SUFFIX ? suffix && is_listed(suffix, HEADER_SUFFIXES)
-                                                      : state->language == HEADER;
+  const bool is_header = state->language == BY_SUFFIX
+                             ? suffix && bl_word_is_listed(suffix, HEADER_SUFFIXES)
+                             : state->language == HEADER;
   state->has_input = true;
   if (!is_header) state->has_linker_input = true;
 }
 
 static void scan_option(scan *state, const char *option) {
-  if (is_listed(option, STOP_BEFORE_LINK)) state->stops_before_link = true;
-  if (is_listed(option, TAKE_NEXT_WORD)) state->expected = option[1] == 'x' ? LANGUAGE : VALUE;
+  if (bl_word_is_listed(option, STOP_BEFORE_LINK)) state->stops_before_link = true;
+  if (bl_word_is_listed(option, TAKE_NEXT_WORD))
+    state->expected = option[1] == 'x' ? LANGUAGE : VALUE;
   if (option[1] == 'x' && option[2]) set_language(state, option + 2);
   if (option[1] == 'l') state->has_input = state->has_linker_input = true;
 }

@@ -3,3 +3,4 @@ target_sources(belay PRIVATE
   injection.c lock.c log.c log_settings.c memory.c observer.c queue.c range_map.c region.c
   resource.c runner.c settle.c soc.c stream.c teardown.c timing.c transfer.c virtual_memory.c
   wait.c)
+target_sources(belay PRIVATE core.c core_debug.c core_fault.c core_profile.c)

@@ -1,0 +1,18 @@
+// Ascend C. docs/kernels.md in Belay's sources lists what is here; the rest does not compile.
+#ifndef BELAY_KERNEL_OPERATOR_H
+#define BELAY_KERNEL_OPERATOR_H
+
+#if __cplusplus < 201703L
+#error "Ascend C needs C++17 or later"
+#endif
+
+#include "belay/ascendc/compare.h"
+#include "belay/ascendc/copy.h"
+#include "belay/ascendc/cube.h"
+#include "belay/ascendc/pipe.h"
+#include "belay/ascendc/print.h"
+#include "belay/ascendc/rearrange.h"
+#include "belay/ascendc/reduce.h"
+#include "belay/ascendc/vector.h"
+
+#endif

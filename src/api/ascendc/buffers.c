@@ -1,0 +1,132 @@
+// TPipe's buffers, and the queues that pass them from pipe to pipe.
+#include <inttypes.h>
+
+#include "api/ascendc/kernel.h"
+
+static belay_ac_place place_of(const bl_ac_core *self, int32_t number) {
+  return (belay_ac_place){self->buffers[number].start, self->buffers[number].space, number};
+}
+
+static bl_ac_core *open_queue(const char *name, const belay_ac_queue *queue) {
+  bl_ac_core *self = bl_ac_current(name);
+  if (queue->first <= 0 || queue->first + queue->count - 1 > self->buffer_count) {
+    BL_AC_FAIL(self, BL_FINDING_BAD_HANDLE, "%s is called before InitBuffer, or after Reset", name);
+  }
+  return self;
+}
+
+static bl_ac_buffer *member_of(bl_ac_core *self, const char *name, const belay_ac_queue *queue,
+                               int32_t number) {
+  if (number < queue->first || number >= queue->first + queue->count) {
+    BL_AC_FAIL(self, BL_FINDING_BAD_HANDLE, "%s is given a tensor that is not from this queue",
+               name);
+  }
+  if (self->buffers[number].state == BL_AC_FREE && self->check) {
+    bl_core_report(self->core, (bl_finding){.kind = BL_FINDING_USE_AFTER_FREE},
+                   "%s is given a tensor that FreeTensor has returned to its queue", name);
+  }
+  return &self->buffers[number];
+}
+
+void belay_ac_reset_buffers(void) {
+  bl_ac_core *self = bl_ac_current("TPipe");
+  for (int space = 0; space < BL_SPACE_COUNT; space++) self->used[space] = 0;
+  self->buffer_count = 0;
+  belay_ac_pipe_barrier(BELAY_AC_PIPE_ALL);
+}
+
+void belay_ac_init_buffers(belay_ac_queue *queue, int64_t count, int64_t size) {
+  bl_ac_core *self = bl_ac_begin("InitBuffer", BELAY_AC_PIPE_S, queue->space);
+  const bl_space space = queue->space;
+  if (count < 1 || count > BL_AC_MOST_BUFFERS - self->buffer_count) {
+    BL_AC_FAIL(self, BL_FINDING_OUT_OF_BOUNDS,
+               "InitBuffer asks for %" PRId64 " buffers; a core may have %d, and has %d", count,
+               BL_AC_MOST_BUFFERS, self->buffer_count);
+  }
+  const int64_t capacity = self->kernel->grid.profile.sizes[space];
+  const int64_t unit = space == BL_L0A || space == BL_L0B || space == BL_L0C ? 512 : BL_AC_BLOCK;
+  if (size < 0 || size > capacity ||
+      count * BL_ROUND_UP(size, unit) > capacity - self->used[space]) {
+    BL_AC_FAIL(self, BL_FINDING_OUT_OF_BOUNDS,
+               "%s is exhausted: InitBuffer asks for %" PRId64 " x %" PRId64 " bytes, and %" PRId64
+               " of its %" PRId64 " are free",
+               bl_space_name(space), count, size, capacity - self->used[space], capacity);
+  }
+  queue->first = self->buffer_count + 1;
+  queue->count = (int32_t)count;
+  queue->size = (uint32_t)BL_ROUND_UP(size, unit);
+  queue->next = queue->head = queue->queued = 0;
+  for (int i = 0; i < count; i++) {
+    self->buffers[++self->buffer_count] = (bl_ac_buffer){
+        .start = self->used[space], .size = queue->size, .space = space, .site = self->site};
+    self->used[space] += queue->size;
+    bl_ac_assume(self, place_of(self, self->buffer_count), queue->size, false);
+  }
+}
+
+belay_ac_place belay_ac_buffer(const belay_ac_queue *queue) {
+  return place_of(open_queue("Get", queue), queue->first);
+}
+
+// Buffers take turns, as they must for copying to overlap computing. Returns 0 if none is free.
+static int32_t next_free(const bl_ac_core *self, const belay_ac_queue *queue) {
+  for (int i = 0; i < queue->count; i++) {
+    const int32_t number = queue->first + (queue->next + i) % queue->count;
+    if (self->buffers[number].state == BL_AC_FREE) return number;
+  }
+  return 0;
+}
+
+bool belay_ac_has_idle_buffer(const belay_ac_queue *queue) {
+  return next_free(open_queue("HasIdleBuffer", queue), queue) != 0;
+}
+
+belay_ac_place belay_ac_alloc_tensor(belay_ac_queue *queue) {
+  bl_ac_core *self = open_queue("AllocTensor", queue);
+  const int32_t number = next_free(self, queue);
+  if (number == 0) {
+    BL_AC_FAIL(self, BL_FINDING_DEADLOCK,
+               "AllocTensor waits for a free buffer, but its queue has %d and FreeTensor has "
+               "returned none",
+               queue->count);
+  }
+  queue->next = (uint8_t)(number - queue->first + 1);
+  self->buffers[number].state = BL_AC_TAKEN;
+  if (self->check) {
+    bl_local_check_acquire(self->check, queue->producer, &self->buffers[number].clock);
+    bl_ac_assume(self, place_of(self, number), queue->size, false);
+  }
+  return place_of(self, number);
+}
+
+void belay_ac_free_tensor(belay_ac_queue *queue, int32_t buffer) {
+  bl_ac_core *self = open_queue("FreeTensor", queue);
+  bl_ac_buffer *freed = member_of(self, "FreeTensor", queue, buffer);
+  freed->state = BL_AC_FREE;
+  if (self->check) bl_local_check_release(self->check, queue->consumer, &freed->clock);
+}
+
+void belay_ac_enqueue(belay_ac_queue *queue, int32_t buffer) {
+  bl_ac_core *self = open_queue("EnQue", queue);
+  bl_ac_buffer *added = member_of(self, "EnQue", queue, buffer);
+  if (queue->queued == BL_COUNT(queue->order)) {
+    BL_AC_FAIL(self, BL_FINDING_DEADLOCK,
+               "EnQue waits for room in a queue that DeQue never empties");
+  }
+  queue->order[(queue->head + queue->queued++) % BL_COUNT(queue->order)] = (uint8_t)buffer;
+  added->state = BL_AC_QUEUED;
+  if (self->check) bl_local_check_release(self->check, queue->producer, &added->clock);
+}
+
+belay_ac_place belay_ac_dequeue(belay_ac_queue *queue) {
+  bl_ac_core *self = open_queue("DeQue", queue);
+  if (queue->queued == 0) {
+    BL_AC_FAIL(self, BL_FINDING_DEADLOCK, "DeQue waits for a tensor, but EnQue has queued none");
+  }
+  const int32_t number = queue->order[queue->head++ % BL_COUNT(queue->order)];
+  queue->queued--;
+  self->buffers[number].state = BL_AC_TAKEN;
+  if (self->check)
+    bl_local_check_acquire(self->check, queue->consumer, &self->buffers[number].clock);
+  return place_of(self, number);
+}

@@ -1,0 +1,74 @@
+#include "api/ascendc/kernel.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static _Thread_local bl_ac_core *current;
+
+static belay_ac_identity identity_of(const bl_core *core) {
+  const bl_grid *grid = core->grid;
+  const int sub_count = core->is_cube ? 1 : grid->vectors_per_block;
+  const int sub_index = core->is_cube ? 0 : core->member - grid->cubes_per_block;
+  return (belay_ac_identity){
+      .index = (int64_t)core->block * sub_count + sub_index,
+      .blocks = grid->blocks,
+      .sub_index = sub_index,
+      .sub_count = sub_count,
+      .vectors_per_block = BL_MAX(grid->vectors_per_block, 1),
+      .is_cube = core->is_cube,
+      .is_vector = !core->is_cube || !grid->profile.is_split,
+      // Matmul keeps nothing there, but kernels test the address.
+      .workspace = core->scratch,
+  };
+}
+
+void bl_ac_run_block(bl_core *core) {
+  bl_ac_kernel *kernel = (bl_ac_kernel *)core->grid;
+  bl_ac_core self = {.core = core,
+                     .kernel = kernel,
+                     .identity = identity_of(core),
+                     .mask = {.form = BELAY_AC_BITS, .mask = {UINT64_MAX, UINT64_MAX}}};
+  if (kernel->check) {
+    self.flag_clocks = calloc(BL_PIPE_COUNT, sizeof *self.flag_clocks);
+    self.check = self.flag_clocks ? bl_local_check_create() : NULL;
+  }
+  current = &self;
+  bl_core_execute(core, kernel->function, kernel->arguments);
+  current = NULL;
+  bl_ac_announce_end(&self);
+  for (int i = 0; i < BL_AC_CACHED_EXTENTS; i++) bl_object_release(self.extents[i].pin);
+  bl_local_check_destroy(self.check);
+  free(self.flag_clocks);
+}
+
+bl_ac_core *bl_ac_current(const char *name) {
+  bl_ac_core *self = current;
+  if (self) return self;
+  fprintf(stderr,
+          "belay: error: %s was called on the host; launch the kernel with <<<>>>, "
+          "ACLRT_LAUNCH_KERNEL or ICPU_RUN_KF\n",
+          name);
+  abort();
+}
+
+bl_ac_core *bl_ac_begin(const char *name, belay_ac_pipe pipe, bl_space space) {
+  bl_ac_core *self = bl_ac_current(name);
+  const bool is_mixed = bl_grid_group_size(&self->kernel->grid) > 1;
+  if (is_mixed && pipe != BELAY_AC_PIPE_S && self->core->is_cube == (space == BL_UB)) return NULL;
+  self->name = name;
+  self->pipe = pipe;
+  if (self->check) self->site = bl_site_here();
+  return self;
+}
+
+belay_ac_identity *belay_ac_self(void) { return &bl_ac_current("an Ascend C function")->identity; }
+
+void belay_ac_trap(const char *format, ...) {
+  char text[BL_MESSAGE_SIZE];
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+  BL_AC_FAIL(bl_ac_current("Trap"), BL_FINDING_TRAP, "%s", text);
+}

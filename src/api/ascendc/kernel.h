@@ -1,0 +1,132 @@
+// The state of a running kernel, and of each of its cores, which every instruction starts from.
+#ifndef BELAY_API_ASCENDC_KERNEL_H
+#define BELAY_API_ASCENDC_KERNEL_H
+
+#include "base/object.h"
+#include "belay/ascendc/abi.h"
+#include "check/kernel_checks.h"
+#include "device/core.h"
+#include "engine/dtype.h"
+
+enum { BL_AC_BLOCK = 32, BL_AC_MOST_BUFFERS = 64, BL_AC_EVENTS = 8, BL_AC_CACHED_EXTENTS = 8 };
+
+// An allocation or mapping, which `pin` keeps accessible.
+typedef struct {
+  uintptr_t start, end, requested_end;
+  bl_object *pin;
+} bl_ac_extent;
+
+// False, with nothing to release, unless the address is in memory that the device may touch.
+bool bl_ac_extent_find(int device, uintptr_t address, bl_ac_extent *out_extent);
+
+// One run of a launch.
+typedef struct {
+  bl_grid grid;
+  void (*function)(const void *arguments);
+  const void *arguments;
+  const bl_ac_extent *extents;  // of the arguments, as they were at the launch
+  size_t extent_count;
+  bl_global_check *check;  // NULL without --check
+  pthread_mutex_t lock;    // for the mailboxes
+  struct bl_ac_mailbox *mailboxes;
+} bl_ac_kernel;
+
+typedef struct {
+  uint32_t start, size;
+  bl_space space;
+  enum { BL_AC_FREE, BL_AC_TAKEN, BL_AC_QUEUED } state;
+  const bl_site *site;
+  bl_pipe_clock clock;
+} bl_ac_buffer;
+
+// Lasts for one block.
+typedef struct {
+  bl_core *core;
+  bl_ac_kernel *kernel;
+  belay_ac_identity identity;
+  bl_local_check *check;  // NULL without --check
+
+  // The current instruction.
+  const char *name;
+  belay_ac_pipe pipe;
+  const bl_site *site;
+
+  bl_ac_extent extents[BL_AC_CACHED_EXTENTS];
+  unsigned extents_found, polls;
+
+  uint32_t used[BL_SPACE_COUNT];
+  int buffer_count;
+  bl_ac_buffer buffers[BL_AC_MOST_BUFFERS + 1];  // from 1
+
+  belay_ac_extent mask;
+  bool mask_counts;
+  belay_ac_operation atomic;
+  belay_ac_type atomic_type;
+
+  uint8_t flags[BL_PIPE_COUNT][BL_PIPE_COUNT][BL_AC_EVENTS];  // sets that nothing has waited for
+  bl_pipe_clock (*flag_clocks)[BL_PIPE_COUNT][BL_AC_EVENTS];  // NULL without --check
+  unsigned barriers;
+} bl_ac_core;
+
+// A grid's `run`.
+void bl_ac_run_block(bl_core *core);
+
+// The calling thread's core. Aborts the program if the host has called `name`.
+bl_ac_core *bl_ac_current(const char *name);
+
+// Starts an instruction on `pipe` that works in `space`. Returns NULL if that is the business of
+// the other cores of a mixed kernel, which all run the same code.
+bl_ac_core *bl_ac_begin(const char *name, belay_ac_pipe pipe, bl_space space);
+
+#define BL_AC_FAIL(self, finding_kind, ...) \
+  bl_core_fail((self)->core, (bl_finding){.kind = (finding_kind)}, __VA_ARGS__)
+
+// ---- access.c
+
+typedef enum { BL_AC_READ, BL_AC_WRITE, BL_AC_COMBINE } bl_ac_use;
+
+// Checks an access of the current instruction, and returns the bytes.
+char *bl_ac_reach(bl_ac_core *self, belay_ac_place place, size_t size, bl_ac_use use);
+
+void bl_ac_require_aligned(bl_ac_core *self, belay_ac_place place);
+
+// Has the checks take on-chip bytes to be written, or not.
+void bl_ac_assume(bl_ac_core *self, belay_ac_place place, size_t size, bool written);
+
+static inline belay_ac_place bl_ac_after(belay_ac_place place, int64_t bytes) {
+  place.address += bytes;
+  return place;
+}
+
+// ---- copy.c
+
+// Writes bytes or, if `atomic` is an operation and they go to global memory, combines them.
+void bl_ac_store(bl_ac_core *self, belay_ac_place target, const char *bytes, size_t size,
+                 belay_ac_operation atomic, belay_ac_type type);
+
+// ---- sync.c
+
+bool bl_ac_mailboxes_create(bl_ac_kernel *kernel);
+void bl_ac_announce_end(bl_ac_core *self);
+
+// ---- elements.c
+
+int bl_ac_bits(belay_ac_type type);
+bl_dtype bl_ac_dtype(belay_ac_type type);
+
+// Between float32 and itself or a 16-bit float.
+void bl_ac_widen(belay_ac_type type, float *out, const char *in, int64_t count);
+void bl_ac_narrow(belay_ac_type type, char *out, const float *in, int64_t count);
+
+// A 64-bit integer that does not fit is rounded to odd, so that rounding it again is right.
+double bl_ac_element(belay_ac_type type, const char *elements, int64_t index);
+
+typedef struct {
+  const char *data;
+  bool is_scalar;
+} bl_ac_input;
+
+void bl_ac_compute(belay_ac_operation operation, belay_ac_type type, char *out,
+                   const bl_ac_input *inputs, int input_count, int64_t count);
+
+#endif

@@ -1,0 +1,183 @@
+// One core's matrix product, by the CPU back end's panel kernel. Floats are summed in float32, in
+// order of depth. So are DEPTH products of int8, which is exact, and those sums in int32.
+#include <string.h>
+
+#include "api/ascendc/kernel.h"
+#include "backend/cpu/kernels.h"
+
+// COLUMNS is a multiple of any panel's width. A word is a float32 or an int32.
+enum { ROWS = 64 * BL_PANEL_ROWS, COLUMNS = 256, DEPTH = 256, WORD = 4 };
+
+typedef struct {
+  char sums[ROWS][COLUMNS * WORD];
+  char panels[DEPTH * COLUMNS * WORD];
+  char strip[BL_PANEL_ROWS][DEPTH * WORD];
+  float partial[BL_PANEL_ROWS][COLUMNS];
+  char line[BL_MAX(ROWS, DEPTH) * WORD], bias[COLUMNS * WORD];
+} workspace;
+_Static_assert(sizeof(workspace) <= BL_CORE_SCRATCH_SIZE, "a core's scratch is too small");
+
+typedef struct {
+  int64_t first, count;
+} span;
+
+typedef struct {
+  bl_ac_core *self;
+  const belay_ac_product *product;
+  const bl_typed_kernels *kernels;
+  const char *a, *b, *bias;
+  workspace *room;
+} job;
+
+static int size_of(const belay_ac_matrix *matrix) { return bl_ac_bits(matrix->type) / 8; }
+
+static const char *reach_matrix(bl_ac_core *self, const belay_ac_matrix *matrix, int64_t rows,
+                                int64_t columns) {
+  const int64_t lines = matrix->is_transposed ? columns : rows;
+  const size_t size = (matrix->is_transposed ? rows : columns) * size_of(matrix);
+  // Without checks, the ends say enough.
+  for (int64_t line = lines - 1; line > 0; line = self->check ? line - 1 : 0) {
+    bl_ac_reach(self, bl_ac_after(matrix->place, line * matrix->pitch * size_of(matrix)), size,
+                BL_AC_READ);
+  }
+  return bl_ac_reach(self, matrix->place, size, BL_AC_READ);
+}
+
+static void widen(const belay_ac_matrix *matrix, char *out, const char *in, int64_t count) {
+  if (matrix->type >= BELAY_AC_F16) {
+    bl_ac_widen(matrix->type, (float *)out, in, count);
+  } else {
+    bl_cpu_kernels()
+        ->typed[bl_ac_dtype(matrix->type)]
+        ->convert_to[matrix->type == BELAY_AC_I8 ? BL_F32 : BL_I32](out, in, count);
+  }
+}
+
+// Widens `count` elements from the one at (row, column), in the direction in which they are dense.
+static void read_line(const belay_ac_matrix *matrix, const char *data, int64_t row, int64_t column,
+                      char *out, int64_t count) {
+  const int64_t index =
+      matrix->is_transposed ? column * matrix->pitch + row : row * matrix->pitch + column;
+  widen(matrix, out, data + index * size_of(matrix), count);
+}
+
+static void pack_b(const job *self, span depths, span columns) {
+  const belay_ac_matrix *b = &self->product->b;
+  const int64_t width = self->kernels->panel_width;
+  char *line = self->room->line;
+  if (columns.count % width) {
+    memset(self->room->panels + columns.count / width * width * DEPTH * WORD, 0,
+           width * DEPTH * WORD);
+  }
+  for (int64_t c = 0; b->is_transposed && c < columns.count; c++) {
+    read_line(b, self->b, depths.first, columns.first + c, line, depths.count);
+    char *out = self->room->panels + ((c - c % width) * DEPTH + c % width) * WORD;
+    for (int64_t k = 0; k < depths.count; k++)
+      memcpy(out + k * width * WORD, line + k * WORD, WORD);
+  }
+  for (int64_t k = 0; !b->is_transposed && k < depths.count; k++) {
+    read_line(b, self->b, depths.first + k, columns.first, line, columns.count);
+    self->kernels->pack_panels(self->room->panels + k * width * WORD, width * DEPTH, line, 1,
+                               columns.count);
+  }
+}
+
+static void add_partial(const job *self, int32_t *sums, int64_t rows, int64_t columns,
+                        bool is_first) {
+  for (int64_t r = 0; r < rows; r++, sums += COLUMNS) {
+    if (is_first) memset(sums, 0, columns * WORD);
+    for (int64_t c = 0; c < columns; c++) {
+      sums[c] = (int32_t)((int64_t)sums[c] + (int32_t)self->room->partial[r][c]);
+    }
+  }
+}
+
+static void multiply_strip(const job *self, char *sums, span rows, span depths, int64_t columns) {
+  const belay_ac_matrix *a = &self->product->a;
+  const int64_t width = self->kernels->panel_width;
+  const bool is_whole = a->type == BELAY_AC_I8;
+  char *strip = (char *)self->room->strip;
+  for (int64_t k = 0; a->is_transposed && k < depths.count; k++) {
+    read_line(a, self->a, rows.first, depths.first + k, strip + k * BL_PANEL_ROWS * WORD,
+              rows.count);
+  }
+  for (int64_t r = 0; !a->is_transposed && r < rows.count; r++) {
+    read_line(a, self->a, rows.first + r, depths.first, self->room->strip[r], depths.count);
+  }
+  for (int64_t c = 0; c < columns; c += width) {
+    self->kernels->multiply_panel(&(bl_panel_product){
+        .sums = (is_whole ? (char *)self->room->partial : sums) + c * WORD,
+        .scalars = strip,
+        .vectors = self->room->panels + c * DEPTH * WORD,
+        .sums_stride = COLUMNS,
+        .row_stride = a->is_transposed ? 1 : DEPTH,
+        .depth_stride = a->is_transposed ? BL_PANEL_ROWS : 1,
+        .vectors_stride = width,
+        .rows = rows.count,
+        .columns = BL_MIN(width, columns - c),
+        .depth = depths.count,
+        .accumulates = depths.first > 0 && !is_whole,
+        .ahead = strip,
+    });
+  }
+  if (is_whole) add_partial(self, (int32_t *)sums, rows.count, columns, depths.first == 0);
+}
+
+static void write_tile(const job *self, span rows, span columns) {
+  const belay_ac_product *product = self->product;
+  const belay_ac_matrix *c = &product->c;
+  if (self->bias)
+    read_line(&product->bias, self->bias, 0, columns.first, self->room->bias, columns.count);
+  for (int64_t r = 0; r < rows.count; r++) {
+    char *row = self->room->sums[r];
+    const bl_ac_input terms[] = {{row, false}, {self->room->bias, false}};
+    if (self->bias) {
+      bl_ac_compute(BELAY_AC_ADD, c->type == BELAY_AC_I32 ? BELAY_AC_I32 : BELAY_AC_F32, row, terms,
+                    BL_COUNT(terms), columns.count);
+    }
+    if (size_of(c) < WORD) {
+      bl_ac_narrow(c->type, self->room->line, (const float *)row, columns.count);
+      row = self->room->line;
+    }
+    const int64_t offset = ((rows.first + r) * c->pitch + columns.first) * size_of(c);
+    bl_ac_store(self->self, bl_ac_after(c->place, offset), row, columns.count * size_of(c),
+                product->atomic, c->type);
+  }
+}
+
+static span piece(int64_t first, int64_t most, int64_t end) {
+  return (span){first, BL_MIN(most, end - first)};
+}
+
+static void compute_tile(const job *self, span rows, span columns) {
+  for (int64_t k = 0; k < self->product->k; k += DEPTH) {
+    const span depths = piece(k, DEPTH, self->product->k);
+    pack_b(self, depths, columns);
+    for (int64_t r = 0; r < rows.count; r += BL_PANEL_ROWS) {
+      const span strip = piece(rows.first + r, BL_PANEL_ROWS, rows.first + rows.count);
+      multiply_strip(self, self->room->sums[r], strip, depths, columns.count);
+    }
+  }
+  write_tile(self, rows, columns);
+}
+
+// Matmul synchronises its own pipes, so to the checks it is the scalar unit's work.
+void belay_ac_matmul(const char *name, const belay_ac_product *product) {
+  bl_ac_core *core = bl_ac_begin(name, BELAY_AC_PIPE_S, BL_GM);
+  const int64_t m = product->m, n = product->n, k = product->k;
+  if (m <= 0 || n <= 0 || k <= 0) {
+    BL_AC_FAIL(core, BL_FINDING_TRAP,
+               "%s is given M = %lld, N = %lld and K = %lld; each must be positive", name,
+               (long long)m, (long long)n, (long long)k);
+  }
+  job self = {.self = core, .product = product, .room = (workspace *)core->core->scratch};
+  self.kernels = bl_cpu_kernels()->typed[BL_F32];
+  self.a = reach_matrix(core, &product->a, m, k);
+  self.b = reach_matrix(core, &product->b, k, n);
+  if (product->has_bias) self.bias = reach_matrix(core, &product->bias, 1, n);
+  for (int64_t column = 0; column < n; column += COLUMNS) {
+    for (int64_t row = 0; row < m; row += ROWS) {
+      compute_tile(&self, piece(row, ROWS, m), piece(column, COLUMNS, n));
+    }
+  }
+}

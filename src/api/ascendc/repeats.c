@@ -1,0 +1,119 @@
+#include "api/ascendc/repeats.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MOST_REPEATS = 255 };
+
+void belay_ac_set_mask(const belay_ac_extent *mask) {
+  bl_ac_current("SetVectorMask")->mask = *mask;
+}
+
+void belay_ac_count_with_mask(bool counts) { bl_ac_current("SetMaskCount")->mask_counts = counts; }
+
+static uint64_t low_bits(int64_t count) {
+  return count <= 0 ? 0 : count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
+}
+
+static void read_extent(bl_ac_repeats *out, const belay_ac_extent *extent) {
+  bl_ac_core *self = out->self;
+  const belay_ac_extent *mask = extent->form == BELAY_AC_KEPT ? &self->mask : extent;
+  const int64_t number = (int64_t)mask->mask[0];
+  if (extent->form == BELAY_AC_COUNT || self->mask_counts) {
+    if (number < 0 || number > INT32_MAX) {
+      BL_AC_FAIL(self, BL_FINDING_OUT_OF_BOUNDS, "%s is given a count of %" PRId64, self->name,
+                 number);
+    }
+    out->elements = number;
+    out->count = BL_CEIL_DIV(number, out->lanes);
+    return;
+  }
+  if (extent->repeats < 0 || extent->repeats > MOST_REPEATS) {
+    BL_AC_FAIL(self, BL_FINDING_TRAP, "%s is given %d repeats; it can do from 0 to %d", self->name,
+               extent->repeats, MOST_REPEATS);
+  }
+  out->count = extent->repeats;
+  for (int word = 0; word < 2; word++) {
+    const uint64_t chosen =
+        mask->form == BELAY_AC_LANES ? low_bits(number - 64 * word) : mask->mask[word];
+    out->mask[word] = chosen & low_bits(out->lanes - 64 * word);
+  }
+  const bool is_full =
+      out->mask[0] == low_bits(out->lanes) && out->mask[1] == low_bits(out->lanes - 64);
+  out->elements = is_full ? out->count * out->lanes : -1;
+}
+
+static int dense_stride(const bl_ac_repeats *repeats, const belay_ac_operand *operand) {
+  return repeats->lanes * bl_ac_bits(operand->type) / 8;
+}
+
+bool bl_ac_repeats_open(bl_ac_repeats *out, const char *name, const belay_ac_operand *operands,
+                        int count, const belay_ac_extent *extent) {
+  bl_ac_core *self = bl_ac_begin(name, BELAY_AC_PIPE_V, BL_UB);
+  if (!self) return false;
+  int widest = 16;
+  for (int i = 0; i < count; i++) widest = BL_MAX(widest, bl_ac_bits(operands[i].type));
+  *out = (bl_ac_repeats){.self = self,
+                         .lanes = 8 * BL_AC_REPEAT_BYTES / widest,
+                         .ignores_strides = extent->form == BELAY_AC_COUNT};
+  read_extent(out, extent);
+  out->is_dense = out->elements >= 0;
+  for (const belay_ac_operand *each = operands; each < operands + count; each++) {
+    if (each->scalar) continue;
+    bl_ac_require_aligned(self, each->place);
+    out->is_dense &=
+        out->ignores_strides ||
+        (each->block_stride == 1 && each->repeat_stride * BL_AC_BLOCK == dense_stride(out, each));
+  }
+  return true;
+}
+
+char *bl_ac_reach_all(const bl_ac_repeats *repeats, const belay_ac_operand *operand,
+                      bl_ac_use use) {
+  const int64_t size = BL_CEIL_DIV(repeats->elements * bl_ac_bits(operand->type), 8);
+  return bl_ac_reach(repeats->self, operand->place, size, use);
+}
+
+// Moves bytes [first, end) of the repeat that starts at `place`.
+static void move_run(bl_ac_core *self, belay_ac_place place, int block_stride, int first, int end,
+                     bl_ac_register *lanes, bl_ac_use use) {
+  while (first < end) {
+    const int within = first % BL_AC_BLOCK;
+    const int size = block_stride == 1 ? end - first : BL_MIN(end - first, BL_AC_BLOCK - within);
+    const int64_t offset = (int64_t)(first - within) * block_stride + within;
+    char *memory = bl_ac_reach(self, bl_ac_after(place, offset), size, use);
+    if (use == BL_AC_READ) memcpy(lanes->bytes + first, memory, size);
+    if (use != BL_AC_READ) memcpy(memory, lanes->bytes + first, size);
+    first += size;
+  }
+}
+
+// The first lane from `lane` that is not as `on` says.
+static int end_of_run(const bl_ac_repeats *repeats, int64_t repeat, int lane, bool on) {
+  if (repeats->elements >= 0 && on) {
+    return (int)BL_MAX(lane, BL_MIN(repeats->lanes, repeats->elements - repeat * repeats->lanes));
+  }
+  while (lane < repeats->lanes && bl_ac_lane_is_on(repeats, repeat, lane) == on) lane++;
+  return lane;
+}
+
+void bl_ac_move_repeat(const bl_ac_repeats *repeats, const belay_ac_operand *operand,
+                       int64_t repeat, bl_ac_register *lanes, bl_ac_use use) {
+  const int bits = bl_ac_bits(operand->type);
+  if (operand->scalar) {
+    for (int lane = 0; lane < repeats->lanes; lane++) {
+      memcpy(lanes->bytes + lane * bits / 8, operand->scalar, bits / 8);
+    }
+    return;
+  }
+  if (use == BL_AC_READ) memset(lanes, 0, sizeof *lanes);
+  const int64_t stride = repeats->ignores_strides ? dense_stride(repeats, operand)
+                                                  : operand->repeat_stride * BL_AC_BLOCK;
+  const belay_ac_place place = bl_ac_after(operand->place, repeat * stride);
+  for (int first = end_of_run(repeats, repeat, 0, false); first < repeats->lanes;) {
+    const int end = end_of_run(repeats, repeat, first, true);
+    move_run(repeats->self, place, repeats->ignores_strides ? 1 : operand->block_stride,
+             first * bits / 8, BL_CEIL_DIV(end * bits, 8), lanes, use);
+    first = end_of_run(repeats, repeat, end, false);
+  }
+}

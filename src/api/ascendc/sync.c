@@ -1,0 +1,193 @@
+// Flags between one core's pipes, and between cores.
+//
+// Instructions run in program order, so a pipe's flag only has to be counted. Between cores, a flag
+// reaches its receivers' mailboxes once all of its senders have set it.
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "api/ascendc/kernel.h"
+#include "device/lock.h"
+
+// Consecutive barriers use different flags, so that the race check does not mistake one for the
+// other.
+enum {
+  USER_FLAGS = 16,
+  FIRST_BARRIER = USER_FLAGS,
+  FIRST_BLOCK_EVENT = FIRST_BARRIER + 4,
+  VECTOR_ENDED = FIRST_BLOCK_EVENT + BL_AC_EVENTS,
+  FLAGS,
+};
+
+// The first three are CrossCoreSetFlag's modes.
+typedef enum { SAME_TYPE, SAME_TYPE_IN_GROUP, OTHER_TYPE_IN_GROUP, EVERY_CORE, SCOPES } scope;
+
+typedef struct bl_ac_mailbox {
+  bl_counter received[FLAGS], taken[FLAGS];
+  uint32_t sent[SCOPES][FIRST_BLOCK_EVENT];
+} mailbox;
+
+static void require_within(bl_ac_core *self, const char *what, int64_t value, int64_t limit) {
+  if (value >= 0 && value < limit) return;
+  BL_AC_FAIL(self, BL_FINDING_TRAP, "%s is %lld; it must be from 0 to %lld", what, (long long)value,
+             (long long)limit - 1);
+}
+
+// ---- Pipes
+
+void belay_ac_pipe_barrier(int32_t pipe) {
+  bl_ac_core *self = bl_ac_current("PipeBarrier");
+  if (!self->check || pipe != BELAY_AC_PIPE_ALL) return;
+  bl_pipe_clock clock = {0};
+  bl_local_check_release(self->check, pipe, &clock);
+  bl_local_check_acquire(self->check, pipe, &clock);
+}
+
+static uint8_t *flag_of(bl_ac_core *self, int32_t from, int32_t to, int32_t event) {
+  require_within(self, "the flag's first pipe", from, BL_PIPE_COUNT);
+  require_within(self, "the flag's second pipe", to, BL_PIPE_COUNT);
+  require_within(self, "the event id", event, BL_AC_EVENTS);
+  return &self->flags[from][to][event];
+}
+
+void belay_ac_set_flag(int32_t from, int32_t to, int32_t event) {
+  bl_ac_core *self = bl_ac_current("SetFlag");
+  uint8_t *sets = flag_of(self, from, to, event);
+  if (*sets < UINT8_MAX) ++*sets;
+  if (self->check) bl_local_check_release(self->check, from, &self->flag_clocks[from][to][event]);
+}
+
+void belay_ac_wait_flag(int32_t from, int32_t to, int32_t event) {
+  bl_ac_core *self = bl_ac_current("WaitFlag");
+  uint8_t *sets = flag_of(self, from, to, event);
+  if (*sets == 0) {
+    BL_AC_FAIL(self, BL_FINDING_DEADLOCK,
+               "pipe %s waits for event %d of pipe %s, which no SetFlag has set", bl_pipe_name(to),
+               event, bl_pipe_name(from));
+  }
+  --*sets;
+  if (self->check) bl_local_check_acquire(self->check, to, &self->flag_clocks[from][to][event]);
+}
+
+// ---- Cores
+
+bool bl_ac_mailboxes_create(bl_ac_kernel *kernel) {
+  const int cores = kernel->grid.blocks * bl_grid_group_size(&kernel->grid);
+  kernel->mailboxes = calloc(BL_MIN(cores, BL_MOST_CORES), sizeof(mailbox));
+  return kernel->mailboxes != NULL;
+}
+
+static bool takes_part(const bl_core *sender, const bl_core *other, scope reach, bool receives) {
+  const bool is_alike = sender->is_cube == other->is_cube;
+  if (reach == EVERY_CORE || reach == SAME_TYPE) return is_alike || reach == EVERY_CORE;
+  if (sender->slot - sender->member != other->slot - other->member) return false;
+  return reach == OTHER_TYPE_IN_GROUP && receives ? !is_alike : is_alike;
+}
+
+static void release(bl_ac_core *self, const bl_counter *counter) {
+  if (self->kernel->check) bl_global_check_release(self->kernel->check, self->core, counter);
+}
+
+static void send(bl_ac_core *self, scope reach, int flag) {
+  bl_ac_kernel *kernel = self->kernel;
+  const bl_core *cores = kernel->grid.cores;
+  bl_lock(&kernel->lock);
+  const uint32_t round = ++kernel->mailboxes[self->core->slot].sent[reach][flag];
+  bool is_last = true;
+  for (int slot = 0; slot < kernel->grid.core_count; slot++) {
+    if (!takes_part(self->core, &cores[slot], reach, false)) continue;
+    is_last &= kernel->mailboxes[slot].sent[reach][flag] >= round;
+  }
+  bl_unlock(&kernel->lock);
+  for (int slot = 0; slot < kernel->grid.core_count; slot++) {
+    if (!takes_part(self->core, &cores[slot], reach, true)) continue;
+    release(self, &kernel->mailboxes[slot].received[flag]);
+    if (is_last) bl_core_signal(self->core, &kernel->mailboxes[slot].received[flag]);
+  }
+}
+
+static void receive(bl_ac_core *self, int slot, int flag, const char *what) {
+  bl_ac_kernel *kernel = self->kernel;
+  mailbox *box = &kernel->mailboxes[slot];
+  bl_lock(&kernel->lock);
+  const bl_counter target = ++box->taken[flag];
+  bl_unlock(&kernel->lock);
+  bl_core_await(self->core, &box->received[flag], target, what);
+  if (kernel->check) bl_global_check_acquire(kernel->check, self->core, &box->received[flag]);
+}
+
+void belay_ac_sync_all(bool vectors_only) {
+  bl_ac_core *self = bl_ac_current("SyncAll");
+  const bl_grid *grid = &self->kernel->grid;
+  if (vectors_only && self->core->is_cube && grid->vectors_per_block > 0) return;
+  belay_ac_pipe_barrier(BELAY_AC_PIPE_ALL);
+  const int flag = FIRST_BARRIER + 2 * vectors_only + (int)(self->barriers >> vectors_only & 1);
+  self->barriers ^= 1U << vectors_only;
+  const bool all_fit = grid->blocks * bl_grid_group_size(grid) <= grid->core_count;
+  if (all_fit) send(self, vectors_only ? SAME_TYPE : EVERY_CORE, flag);
+  receive(self, self->core->slot, flag,
+          all_fit ? "the other cores to reach SyncAll"
+                  : "SyncAll, though there are more blocks than cores");
+}
+
+void belay_ac_cross_core_set(int32_t mode, int32_t flag) {
+  bl_ac_core *self = bl_ac_current("CrossCoreSetFlag");
+  require_within(self, "CrossCoreSetFlag's mode", mode, EVERY_CORE);
+  require_within(self, "CrossCoreSetFlag's flag", flag, USER_FLAGS);
+  send(self, mode, flag);
+}
+
+void belay_ac_cross_core_wait(int32_t flag) {
+  bl_ac_core *self = bl_ac_current("CrossCoreWaitFlag");
+  require_within(self, "CrossCoreWaitFlag's flag", flag, USER_FLAGS);
+  char what[32];
+  (void)snprintf(what, sizeof what, "cross-core flag %d", flag);
+  receive(self, self->core->slot, flag, what);
+  belay_ac_pipe_barrier(BELAY_AC_PIPE_ALL);
+}
+
+// The slot of the vector core that GetBlockIdx calls `block`.
+static int slot_for_event(bl_ac_core *self, int32_t block, int32_t event) {
+  const bl_grid *grid = &self->kernel->grid;
+  const int size = bl_grid_group_size(grid), vectors = self->identity.vectors_per_block;
+  require_within(self, "the block of IBSet or IBWait", block, grid->core_count / size * vectors);
+  require_within(self, "the event of IBSet or IBWait", event, BL_AC_EVENTS);
+  belay_ac_pipe_barrier(BELAY_AC_PIPE_ALL);
+  return block / vectors * size + size - vectors + block % vectors;
+}
+
+void belay_ac_block_set(int32_t block, int32_t event) {
+  bl_ac_core *self = bl_ac_begin("IBSet", BELAY_AC_PIPE_V, BL_UB);
+  if (!self) return;
+  mailbox *box = &self->kernel->mailboxes[slot_for_event(self, block, event)];
+  release(self, &box->received[FIRST_BLOCK_EVENT + event]);
+  bl_core_signal(self->core, &box->received[FIRST_BLOCK_EVENT + event]);
+}
+
+void belay_ac_block_wait(int32_t block, int32_t event) {
+  bl_ac_core *self = bl_ac_begin("IBWait", BELAY_AC_PIPE_V, BL_UB);
+  if (!self) return;
+  char what[64];
+  (void)snprintf(what, sizeof what, "IBSet of block %d, event %d", block, event);
+  const int slot = slot_for_event(self, block, event);
+  receive(self, slot, FIRST_BLOCK_EVENT + event, what);
+}
+
+void belay_ac_yield(void) { bl_core_yield(bl_ac_current("DataCacheCleanAndInvalid")->core); }
+
+void bl_ac_announce_end(bl_ac_core *self) {
+  const bl_core *core = self->core;
+  if (!core->grid->is_debugged || core->member == 0) return;
+  mailbox *cubes = &self->kernel->mailboxes[core->slot - core->member];
+  bl_core_signal(self->core, &cubes->received[VECTOR_ENDED]);
+}
+
+// Vector cores do their own products, so the cube core stays only for a debugger to see it.
+bool belay_ac_serve_matmul(void) {
+  bl_ac_core *self = bl_ac_current("REGIST_MATMUL_OBJ");
+  const bl_grid *grid = &self->kernel->grid;
+  if (!self->core->is_cube || grid->vectors_per_block == 0) return false;
+  for (int i = 0; grid->is_debugged && i < grid->vectors_per_block; i++) {
+    receive(self, self->core->slot, VECTOR_ENDED, "Matmul requests from its vector cores");
+  }
+  return true;
+}
