@@ -48,13 +48,13 @@ typedef struct {
 } bl_finding;
 
 // Either file may be NULL. Call once, with no lock held; until then findings are dropped.
-bl_status bl_findings_start(const char *suppressions, const char *report);
+BL_SHARED bl_status bl_findings_start(const char *suppressions, const char *report);
 
 BL_SHARED void bl_finding_report(const bl_finding *finding, const char *format, ...) BL_PRINTF(2);
 
 // Completes the report and prints a summary, if there is anything to sum up. Returns whether an
 // error was found. The child of a fork starts with no findings.
-bool bl_findings_finish(void);
+BL_SHARED bool bl_findings_finish(void);
 
 const char *bl_finding_kind_name(bl_finding_kind kind);
 

@@ -170,6 +170,13 @@ static bl_status read_isa(bl_isa *out_isa) {
   return found ? BL_OK : bl_setting_refuse("BELAY_ISA", value, allowed);
 }
 
+static bl_status read_memory(bool *out_unified) {
+  const char *value = bl_setting_value("BELAY_MEMORY");
+  *out_unified = value && strcmp(value, "unified") == 0;
+  if (!value || *out_unified || strcmp(value, "copy") == 0) return BL_OK;
+  return bl_setting_refuse("BELAY_MEMORY", value, "copy or unified");
+}
+
 static bool parse_visible(const char *text, bl_settings *settings) {
   for (uint64_t seen = 0;; text++) {
     text += strspn(text, " ");
@@ -207,6 +214,7 @@ bl_status bl_settings_read(bl_settings *out) {
   BL_TRY(read_count("BELAY_SPECIALISE", INT_MAX, &settings.specialise));
   BL_TRY(read_count("BELAY_THREADS", BL_MAX_THREADS, &settings.threads));
   BL_TRY(read_isa(&settings.isa));
+  BL_TRY(read_memory(&settings.unified_memory));
   BL_TRY(read_visible(&settings));
   if (settings.threads == 0) {
     const int cpus = bl_host_cpus("");

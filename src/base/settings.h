@@ -29,6 +29,7 @@ typedef struct {
   int specialise;              // BELAY_SPECIALISE in elements; 0 if unset
   int threads;                 // BELAY_THREADS
   bl_isa isa;                  // BELAY_ISA
+  bool unified_memory;         // BELAY_MEMORY: OpenMP devices share the host's
   // ASCEND_RT_VISIBLE_DEVICES: the program's device i is the machine's device visible[i].
   int visible_count;
   int visible[BL_MAX_DEVICES];
@@ -42,7 +43,7 @@ BL_SHARED bl_status bl_settings_read(bl_settings *out);
 BL_SHARED bl_status bl_setting_refuse(const char *variable, const char *value, const char *allowed);
 
 // NULL if the variable is unset or empty.
-const char *bl_setting_value(const char *variable);
+BL_SHARED const char *bl_setting_value(const char *variable);
 
 // The vendor's runtime starts whatever its own variables hold, so a bad value of one only gets a
 // warning. The second function reads a number, or gives `fallback`.

@@ -21,10 +21,10 @@ typedef struct {
 } bl_backtrace;
 
 // False if there is no libdw, and frames will have no lines. Call first, with no lock held.
-bool bl_symbols_load(void);
+BL_SHARED bool bl_symbols_load(void);
 
 // `site` may be NULL. What cannot be found out, or allocated, stays NULL.
-void bl_backtrace_init(bl_backtrace *trace, const bl_site *site);
-void bl_backtrace_deinit(bl_backtrace *trace);
+BL_SHARED void bl_backtrace_init(bl_backtrace *trace, const bl_site *site);
+BL_SHARED void bl_backtrace_deinit(bl_backtrace *trace);
 
 #endif

@@ -8,6 +8,6 @@
 bl_status bl_trace_start(const char *path);
 
 // Writes what is left, and prints the summary.
-void bl_trace_finish(void);
+BL_SHARED void bl_trace_finish(void);
 
 #endif

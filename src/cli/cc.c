@@ -1,4 +1,4 @@
-// `belay cc` and `belay c++`: the system's compiler, with Belay's headers and libraries.
+// `belay cc`, `c++` and `fortran`: the system's compiler, with Belay's headers and libraries.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/compiler_job.h"
 #include "cli/kernels/build.h"
+#include "cli/openmp.h"
 #include "cli/process.h"
 #include "cli/toolkit.h"
 
@@ -41,7 +42,8 @@ static bool append_chosen_compiler(bl_command_line *line, const char *variable) 
   }
   bool usable = split.we_wordc > 0;
   for (size_t i = 0; i + 1 < split.we_wordc; i++) {
-    if (strcmp(basename(split.we_wordv[i]), "belay") == 0 && split.we_wordv[i + 1][0] == 'c') {
+    if (strcmp(basename(split.we_wordv[i]), "belay") == 0 &&
+        (split.we_wordv[i + 1][0] == 'c' || strcmp(split.we_wordv[i + 1], "fortran") == 0)) {
       usable = false;
     }
   }
@@ -70,7 +72,7 @@ static void append_link_flags(bl_command_line *line) {
 
 // Belay's own options, which come first.
 typedef struct {
-  bool checks;  // kernels need no instrumentation, so this changes nothing for them
+  bool checks;  // instruments OpenMP code; kernels need no instrumentation
   const char *compiler, *header_folder;
 } own_options;
 
@@ -99,6 +101,7 @@ static noreturn void compile(const char *variable, const char *fallback, char **
   const bl_compiler_job job = bl_compiler_job_of(arguments);
   bl_command_line line = {0};
   append_compiler(&line, variable, fallback);
+  arguments = bl_openmp_arguments(line.words, arguments, job, own.checks);
   const size_t compiler_words = line.count;
   if (job != BL_JOB_NONE) bl_command_line_append(&line, "-g");
   for (; *arguments; arguments++) bl_command_line_append(&line, *arguments);
@@ -109,22 +112,23 @@ static noreturn void compile(const char *variable, const char *fallback, char **
   bl_cli_exec((char *const *)line.words);
 }
 
-static void print_help(const char *name, const char *variable) {
+static void print_help(const char *name, const char *variable, const char *fallback) {
   printf(
       "Usage: belay %s ARGUMENT...\n"
       "Run $%s, or else %s, with these arguments, -g and Belay's headers.\n"
       "\n"
       "When linking, add Belay's libraries and their folder as a run path, so that the program\n"
-      "needs no environment. Ascend C sources are translated first.\n"
+      "needs no environment. Ascend C sources are translated first. With -fopenmp, target\n"
+      "regions run on Belay's device.\n"
       "\n"
       "These options must come first. Every other argument goes to the compiler.\n"
       "  --check               build for `belay run --check`\n"
       "  --compiler PATH       run this compiler\n"
       "  --launch-headers DIR  only write the kernels' aclrtlaunch_NAME.h there\n",
-      name, variable, name);
+      name, variable, fallback);
 }
 
-static void print_cc_help(void) { print_help("cc", "CC"); }
+static void print_cc_help(void) { print_help("cc", "CC", "cc"); }
 static int run_cc(char **arguments) { compile("CC", "cc", arguments); }
 
 const bl_command bl_command_cc = {
@@ -134,7 +138,7 @@ const bl_command bl_command_cc = {
     .run = run_cc,
 };
 
-static void print_cxx_help(void) { print_help("c++", "CXX"); }
+static void print_cxx_help(void) { print_help("c++", "CXX", "c++"); }
 static int run_cxx(char **arguments) { compile("CXX", "c++", arguments); }
 
 const bl_command bl_command_cxx = {
@@ -142,4 +146,14 @@ const bl_command bl_command_cxx = {
     .summary = "compile and link C++ against Belay",
     .print_help = print_cxx_help,
     .run = run_cxx,
+};
+
+static void print_fortran_help(void) { print_help("fortran", "FC", "gfortran"); }
+static int run_fortran(char **arguments) { compile("FC", "gfortran", arguments); }
+
+const bl_command bl_command_fortran = {
+    .name = "fortran",
+    .summary = "compile and link Fortran against Belay",
+    .print_help = print_fortran_help,
+    .run = run_fortran,
 };

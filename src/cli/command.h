@@ -14,6 +14,7 @@ extern const bl_command bl_command_cc;
 extern const bl_command bl_command_cxx;
 extern const bl_command bl_command_env;
 extern const bl_command bl_command_explain;
+extern const bl_command bl_command_fortran;
 extern const bl_command bl_command_info;
 extern const bl_command bl_command_run;
 

@@ -7,7 +7,7 @@
 #include "cli/process.h"
 
 static const bl_command *const COMMANDS[] = {
-    &bl_command_cc,      &bl_command_cxx, &bl_command_run,
+    &bl_command_cc,      &bl_command_cxx, &bl_command_fortran, &bl_command_run,
     &bl_command_explain, &bl_command_env, &bl_command_info,
 };
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/openmp.h"
 #include "cli/process.h"
 #include "cli/toolkit.h"
 #include "runtime/runtime.h"
@@ -23,6 +24,7 @@ static const option OPTIONS[] = {
     {"--backend", "NAME", "BELAY_BACKEND", "what does the computing: cpu, opencl or cuda"},
     {"--threads", "N", "BELAY_THREADS", "how many threads an operator may use"},
     {"--isa", "NAME", "BELAY_ISA", "baseline, avx2, avx512 or neon"},
+    {"--memory", "MODE", "BELAY_MEMORY", "an OpenMP device's memory: copy or unified"},
     {"--check", NULL, "BELAY_CHECK", "find the program's mistakes, and name their lines"},
     {"--suppress", "FILE", "BELAY_SUPPRESS", "leave out the findings that the file lists"},
     {"--report", "FILE", "BELAY_REPORT", "check, and write the findings as JSON too"},
@@ -122,6 +124,7 @@ static int run(char **arguments) {
     return BL_EXIT_USAGE;
   }
   bl_toolkit_environment(bl_cli_setenv);
+  bl_openmp_preload();
   bl_cli_exec(program);
 }
 

@@ -1,0 +1,26 @@
+# Nobody links these by a short name, so they have no plain .so. They take the place of parts of the
+# C library and of libtsan, which rules out the sanitizers.
+function(belay_openmp_library name)
+  belay_library(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES SUFFIX .so.1)
+  target_compile_options(${name} PRIVATE -fno-sanitize=all)
+  target_link_options(${name} PRIVATE -fno-sanitize=all)
+endfunction()
+
+belay_openmp_library(belay_openmp
+  accesses.c arena.c channel.c clauses.c constructs.c imports.c isolation.c libgomp.c objects.c
+  report.c routines.c server.c session.c states.c table.c ../../device/range_map.c)
+target_link_libraries(belay_openmp PRIVATE belay Threads::Threads ${CMAKE_DL_LIBS})
+
+belay_openmp_library(belay_openmp_check instrumentation.c)
+target_link_libraries(belay_openmp_check PRIVATE belay_openmp Threads::Threads)
+
+belay_openmp_library(belay_openmp_launcher imports.c launcher.c)
+target_compile_definitions(belay_openmp_launcher
+  PRIVATE DEVICE_LIBRARY="$<TARGET_FILE_NAME:belay_openmp>")
+target_link_options(belay_openmp_launcher PRIVATE LINKER:-z,initfirst)
+target_link_libraries(belay_openmp_launcher PRIVATE ${CMAKE_DL_LIBS})
+
+# Through a spec file the compiler proper instruments, and the driver does not link libtsan.
+configure_file(check.specs ${BELAY_TOOLKIT_BUILD}/lib64/belay_openmp_check.specs COPYONLY)
+install(FILES check.specs DESTINATION ${BELAY_TOOLKIT}/lib64 RENAME belay_openmp_check.specs)

@@ -1,0 +1,169 @@
+// Checks each load and store of instrumented code against the states of its bytes.
+#include <malloc.h>
+#include <string.h>
+
+#include "api/openmp/channel.h"
+#include "api/openmp/objects.h"
+#include "api/openmp/states.h"
+
+enum { REMEMBERED_LINES = 4096, REMEMBERED_SPANS = 4 };
+
+// Host addresses that have states in one table, or a gap between such.
+typedef struct {
+  uintptr_t start;
+  size_t size;
+  uint8_t *states;
+} span;
+
+// What a thread has looked up in the losses, and in the first device's table.
+typedef struct {
+  unsigned version, next;
+  span spans[REMEMBERED_SPANS];
+} lookups;
+
+static atomic_uint version = 1;
+static const void *_Atomic reported[REMEMBERED_LINES];
+static BL_OMP_THREAD_LOCAL lookups remembered[2];
+
+void bl_omp_tables_changed(void) { version++; }
+
+// An instruction is reported once, so that a faulty loop still runs at speed.
+static const void *_Atomic *slot_of(const void *caller) {
+  return &reported[(uintptr_t)caller % REMEMBERED_LINES];
+}
+
+static void post(bl_omp_event *event, const void *caller) {
+  bl_omp_stack_take(&event->stack, caller);
+  event->stack.returns[0] = (void *)caller;
+  bl_omp_post(event, NULL);
+  if (event->reported) *slot_of(caller) = caller;
+}
+
+static bool is_static(uintptr_t address) {
+  for (int i = 0; i < bl_omp_statics.count; i++) {
+    if (address - bl_omp_statics.spans[i].start < bl_omp_statics.spans[i].size) return true;
+  }
+  return false;
+}
+
+// Padding is never written, so only a read of nothing else counts.
+static bool is_unwritten(const uint8_t *states, uintptr_t address, size_t size) {
+  for (size_t i = 0; i < size; i++) {
+    if (!(states[i] & BL_OMP_UNWRITTEN)) return false;
+    if (((const uint8_t *)address)[i] != bl_omp_poison_at(address + i)) return false;
+  }
+  return true;
+}
+
+static __attribute__((noinline)) void post_access(int what, uintptr_t address, size_t size,
+                                                  bool writes, bool unwritten, const void *caller) {
+  if (what != BL_OMP_BAD_ACCESS && *slot_of(caller) == caller) return;
+  bl_omp_event event = {.what = what,
+                        .access = writes ? BL_OMP_WRITES : BL_OMP_READS,
+                        .address = address,
+                        .size = size,
+                        .number = unwritten};
+  post(&event, caller);
+}
+
+void bl_omp_device_access(uintptr_t address, size_t size, bool writes, const void *caller) {
+  const bool in_arena = bl_omp_in_arena(address);
+  if (size == 0 || (!in_arena && !is_static(address))) return;
+  uint8_t *states = bl_omp_states_of(bl_omp.process, address, size);
+  size_t present = 0;
+  uint8_t all = 0;
+  while (states && present < size && states[present]) all |= states[present++];
+  if (present < size) {
+    post_access(in_arena ? BL_OMP_BAD_ACCESS : BL_OMP_STATIC_ACCESS, address + present, size,
+                writes, false, caller);
+  } else if (writes) {
+    memset(states, BL_OMP_PRESENT | BL_OMP_DEVICE_NEWER, size);
+  } else if (all & BL_OMP_BAD_ON_DEVICE) {
+    const bool unwritten = is_unwritten(states, address, size);
+    if (unwritten || ((all & (BL_OMP_HOST_NEWER | BL_OMP_OUTDATED)) && !(all & BL_OMP_UNWRITTEN))) {
+      post_access(BL_OMP_DOUBTFUL_READ, address, size, false, unwritten, caller);
+    }
+  }
+}
+
+// `device` is BL_OMP_HOST for the losses.
+static const bl_range_map *map_of(int device) {
+  return device == BL_OMP_HOST ? bl_omp_losses() : bl_omp_table_of(device);
+}
+
+static span span_at(int device, uintptr_t address) {
+  bl_range *below = bl_range_map_below(map_of(device), address);
+  if (below && address < bl_range_end(below)) {
+    return (span){
+        below->start, below->size,
+        device == BL_OMP_HOST ? ((bl_omp_loss *)below)->states : ((bl_omp_mapping *)below)->states};
+  }
+  const bl_range *above = bl_range_map_above(map_of(device), address);
+  const uintptr_t start = below ? bl_range_end(below) : 0;
+  return (span){start, (above ? above->start : UINTPTR_MAX) - start, NULL};
+}
+
+// Returns whether a read is doubtful.
+static bool apply(uint8_t *states, size_t size, bool writes) {
+  uint8_t all = 0;
+  for (size_t i = 0; i < size; i++) {
+    all |= states[i];
+    if (writes && states[i]) {
+      states[i] = BL_OMP_PRESENT | BL_OMP_HOST_NEWER | (states[i] & BL_OMP_UNWRITTEN);
+    }
+  }
+  return !writes && (all & BL_OMP_BAD_ON_HOST);
+}
+
+static void access_locked(int device, uintptr_t address, size_t size, bool writes,
+                          const void *caller) {
+  for (size_t piece = 0; size > 0; address += piece, size -= piece) {
+    const span found = span_at(device, address);
+    piece = BL_MIN(size, found.start + found.size - address);
+    if (piece == 0) return;
+    if (device <= 0) {
+      lookups *mine = &remembered[device + 1];
+      if (mine->version != version) *mine = (lookups){.version = version};
+      mine->spans[mine->next++ % REMEMBERED_SPANS] = found;
+    }
+    if (!found.states || !apply(found.states + (address - found.start), piece, writes)) continue;
+    if (*slot_of(caller) == caller) continue;
+    void *holder = bl_range_map_find(map_of(device), address);
+    if (device == BL_OMP_HOST ? bl_omp_judge_lost_read(holder, address, piece, caller)
+                              : bl_omp_judge_host_read(holder, address, piece, caller)) {
+      *slot_of(caller) = caller;
+    }
+  }
+}
+
+// Another thread may free a loss, so its states need the lock. A mapping's always stay readable.
+static bool access_remembered(int device, uintptr_t address, size_t size, bool writes,
+                              const void *caller) {
+  const lookups *mine = &remembered[device + 1];
+  if (mine->version != atomic_load_explicit(&version, memory_order_relaxed)) return false;
+  for (const span *each = mine->spans; each < mine->spans + REMEMBERED_SPANS; each++) {
+    const size_t offset = address - each->start;
+    if (offset >= each->size || size > each->size - offset) continue;
+    if (!each->states) return true;
+    return device != BL_OMP_HOST &&
+           (!apply(each->states + offset, size, writes) || *slot_of(caller) == caller);
+  }
+  return false;
+}
+
+void bl_omp_host_access(uintptr_t address, size_t size, bool writes, const void *caller) {
+  for (int device = BL_OMP_HOST; device < bl_omp.devices; device++) {
+    if (!map_of(device)->root) continue;
+    if (device <= 0 && access_remembered(device, address, size, writes, caller)) continue;
+    bl_omp_lock();
+    access_locked(device, address, size, writes, caller);
+    bl_omp_unlock();
+  }
+}
+
+void bl_omp_host_frees(void *memory) {
+  if (!memory || !bl_omp_losses()->root) return;
+  bl_omp_lock();
+  bl_omp_losses_forget((uintptr_t)memory, BL_MAX(malloc_usable_size(memory), 1));
+  bl_omp_unlock();
+}

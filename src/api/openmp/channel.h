@@ -1,0 +1,68 @@
+// How the host has a device do something. A channel is a piece of shared memory that one thread of
+// the device serves; a host thread holds one for the length of a call. In unified mode the serving
+// threads belong to the host's process.
+#ifndef BELAY_API_OPENMP_CHANNEL_H
+#define BELAY_API_OPENMP_CHANNEL_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "api/openmp/libgomp.h"
+#include "api/openmp/report.h"
+
+enum { BL_OMP_CHANNELS = 64, BL_OMP_CHANNEL_BYTES = 256 << 10 };
+
+typedef enum { BL_OMP_RUN, BL_OMP_READ, BL_OMP_WRITE } bl_omp_request;
+typedef enum { BL_OMP_DONE = 1, BL_OMP_EVENT } bl_omp_reply;
+
+typedef struct {
+  // Signals, each 0 until it is given.
+  _Alignas(BL_CACHE_LINE) atomic_uint requested;
+  _Alignas(BL_CACHE_LINE) atomic_uint replied;
+  atomic_uint event_handled;
+
+  int device, index;
+  bl_omp_request request;
+  bl_omp_body *body;
+  unsigned thread_limit;  // 0 for none
+  uintptr_t address;
+  size_t size;
+  pthread_mutex_t event_lock;  // among the device's threads
+  bl_omp_event event;
+  _Alignas(BL_CACHE_LINE) uint8_t bytes[BL_OMP_CHANNEL_BYTES];  // data, or a region's arguments
+} bl_omp_channel;
+
+void bl_omp_channels_create(void);
+bl_omp_channel *bl_omp_channel_at(int device, int index);
+
+// Takes over a socket whose other end the device's process holds. Each learns by it that the other
+// has gone.
+void bl_omp_channels_connect(int device, int socket);
+// For the child of a fork.
+void bl_omp_channels_leave(void);
+// Returns when the devices' processes have ended.
+void bl_omp_channels_close(void);
+
+void bl_omp_signal(atomic_uint *word, unsigned value);
+// Takes the signal. The host names the `device` that may die meanwhile; a device, BL_OMP_HOST.
+unsigned bl_omp_await(atomic_uint *word, int device);
+
+// These return when the work is done, and report the device's events as they come.
+void bl_omp_run(int device, bl_omp_body *body, void *const *arguments, size_t count,
+                unsigned thread_limit, const void *caller);
+void bl_omp_read(int device, void *destination, uintptr_t source, size_t size, const void *caller);
+void bl_omp_write(int device, uintptr_t destination, const void *source, size_t size,
+                  const void *caller);
+
+// The device's side, in server.c.
+
+void bl_omp_serve(bl_omp_channel *channel);
+
+// The device that the calling thread belongs to, or BL_OMP_HOST.
+int bl_omp_current_device(void);
+
+// Adds the stack from `instruction` outwards, unless that is NULL, and waits until the host has
+// dealt with the event. A signal handler may call it.
+void bl_omp_post(bl_omp_event *event, const void *instruction);
+
+#endif

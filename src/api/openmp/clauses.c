@@ -1,0 +1,355 @@
+// The pointers and descriptors that GCC maps beside an array are often temporaries of the host. So
+// unless one lies in data that is present, each region gets a private copy of it.
+#include "api/openmp/clauses.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/openmp/objects.h"
+#include "api/openmp/report.h"
+#include "api/openmp/states.h"
+
+enum { IMPLICIT = 0x60, DIRECTIONS = 3 };
+
+typedef enum { UNKNOWN, DATA, EMPTY, POINTER, ATTACHMENT, OTHER } role;
+
+static role role_of(bl_omp_kind kind) {
+  switch (kind) {
+    case BL_MAP_ALLOC:
+    case BL_MAP_TO:
+    case BL_MAP_FROM:
+    case BL_MAP_TOFROM:
+    case BL_MAP_ALWAYS_TO:
+    case BL_MAP_ALWAYS_FROM:
+    case BL_MAP_ALWAYS_TOFROM:
+    case BL_MAP_PRESENT:
+    case BL_MAP_RELEASE:
+    case BL_MAP_DELETE:
+      return DATA;
+    case BL_MAP_EMPTY:
+    case BL_MAP_DELETE_EMPTY:
+      return EMPTY;
+    case BL_MAP_POINTER:
+    case BL_MAP_ALWAYS_POINTER:
+    case BL_MAP_POINTER_TO_EMPTY:
+      return POINTER;
+    case BL_MAP_ATTACH:
+    case BL_MAP_ATTACH_EMPTY:
+    case BL_MAP_DETACH:
+      return ATTACHMENT;
+    case BL_MAP_DESCRIPTOR:
+    case BL_MAP_FIRSTPRIVATE:
+    case BL_MAP_VALUE:
+    case BL_MAP_USE_DEVICE:
+    case BL_MAP_USE_DEVICE_IF_PRESENT:
+    case BL_MAP_STRUCT:
+      return OTHER;
+  }
+  return UNKNOWN;
+}
+
+static bool is_always(bl_omp_kind kind) {
+  return kind >= BL_MAP_ALWAYS_TO && kind <= BL_MAP_ALWAYS_TOFROM;
+}
+
+static bool copies(bl_omp_kind kind, bl_omp_kind direction) {
+  return (kind <= BL_MAP_TOFROM || is_always(kind)) && (kind & direction);
+}
+
+static bool is_pointer(const bl_omp_item *item) {
+  return role_of(item->kind) == POINTER || role_of(item->kind) == ATTACHMENT;
+}
+
+static size_t extent_of(const bl_omp_item *item) {
+  if (is_pointer(item)) return sizeof(void *);
+  return role_of(item->kind) == EMPTY ? 0 : item->size;
+}
+
+bl_omp_clauses *bl_omp_clauses_create(int device, size_t count, void *const *addresses,
+                                      const size_t *sizes, const unsigned short *kinds,
+                                      const void *caller) {
+  bl_omp_clauses *self = bl_omp_allocated(malloc(sizeof *self + count * sizeof *self->items));
+  *self = (bl_omp_clauses){.device = device, .caller = caller, .count = count};
+  for (size_t i = 0; i < count; i++) {
+    const int kind = kinds[i] & 0xFF;
+    const bool is_implicit = (kind & ~DIRECTIONS) == IMPLICIT;
+    bl_omp_item *item = &self->items[i];
+    *item = (bl_omp_item){.kind = is_implicit ? kind & DIRECTIONS : kind,
+                          .is_implicit = is_implicit,
+                          .host = (uintptr_t)addresses[i],
+                          .address = (uintptr_t)addresses[i],
+                          .size = sizes[i],
+                          .alignment = (size_t)1 << (kinds[i] >> 8)};
+    if (role_of(item->kind) == UNKNOWN) {
+      bl_omp_refuse(caller, "the construct uses GCC's map kind %d, which is not supported", kind);
+    }
+    if (role_of(item->kind) == DATA && item->host && item->size > PTRDIFF_MAX) {
+      bl_omp_refuse(caller, "a section in a clause has a negative length");
+    }
+    if (item->kind == BL_MAP_FIRSTPRIVATE && item->host && item->size > 0) {
+      const size_t room = BL_ROUND_UP(item->size, item->alignment);
+      item->captured = bl_omp_allocated(aligned_alloc(item->alignment, room));
+      item->address = (uintptr_t)memcpy(item->captured, addresses[i], item->size);
+    }
+  }
+  return self;
+}
+
+void bl_omp_clauses_destroy(bl_omp_clauses *self) {
+  for (size_t i = 0; i < self->count; i++) free(self->items[i].captured);
+  free(self);
+}
+
+static void begin(bl_omp_clauses *self) {
+  static uint64_t constructs;
+  bl_omp_lock();
+  self->number = ++constructs;
+  bl_omp_copying_for = self->caller;
+}
+
+static void finish(void) {
+  bl_omp_copying_for = NULL;
+  bl_omp_unlock();
+}
+
+static noreturn void stop_at_overlap(const bl_omp_clauses *self, const bl_omp_mapping *present,
+                                     uintptr_t host, size_t size) {
+  const bl_finding finding = {
+      .kind = BL_FINDING_OUT_OF_BOUNDS,
+      .operation = "omp target",
+      .places = {{"named", bl_omp_site_at(self->caller)},
+                 {"mapped", bl_omp_site_at(present->made_by)}},
+      .help = "a mapping cannot grow; map the whole section first, or unmap the part"};
+  bl_omp_stop(&finding,
+              "a clause names %zu bytes, at offset %" PRIdPTR " of a mapped section of %zu bytes",
+              size, (intptr_t)(host - present->host.start), present->host.size);
+}
+
+// NULL if the bytes are absent. Only an implicit item may be present in part.
+static bl_omp_mapping *find(const bl_omp_clauses *self, uintptr_t host, size_t size,
+                            bool is_implicit) {
+  bl_omp_mapping *found = host ? bl_omp_mapping_over(self->device, host, size) : NULL;
+  if (found && !is_implicit && !bl_omp_mapping_holds(found, host, size)) {
+    stop_at_overlap(self, found, host, size);
+  }
+  return found;
+}
+
+static bl_omp_block *take_block(const bl_omp_clauses *self, const bl_omp_item *item,
+                                bl_omp_purpose purpose) {
+  const size_t size = extent_of(item);
+  const size_t alignment = is_pointer(item) ? sizeof(void *) : item->alignment;
+  bl_omp_block *block =
+      bl_omp_block_take(self->device, size, alignment, item->host, purpose, self->caller);
+  if (!block) {
+    bl_omp_refuse(self->caller,
+                  "OpenMP device %d has no room for %zu more bytes; it has %zu in all "
+                  "(BELAY_DEVICE_MEMORY)",
+                  self->device, size, bl_omp.capacity);
+  }
+  return block;
+}
+
+// Functions reach a `link` variable by its own address, so that is where its device copy lies.
+static bl_omp_mapping *create(const bl_omp_clauses *self, const bl_omp_item *item) {
+  const bl_omp_variable *linked = bl_omp_variable_at(item->host);
+  bl_omp_block *block = linked ? NULL : take_block(self, item, BL_OMP_MAPPED);
+  bl_omp_mapping *added = bl_omp_mapping_add(
+      self->device, item->host, item->size, block ? block->start : item->host, block, self->caller);
+  added->made_in = self->number;
+  if (!copies(item->kind, BL_MAP_TO))
+    bl_omp_leave_unwritten(self->device, added->address, item->size);
+  return added;
+}
+
+static void use(const bl_omp_clauses *self, bl_omp_item *item, bl_omp_mapping *mapping) {
+  if (mapping->counted_in != self->number && mapping->references != BL_OMP_FOR_GOOD) {
+    mapping->references++;
+  }
+  mapping->counted_in = self->number;
+  item->mapping = mapping->made_in + 1;
+  item->address = bl_omp_translate(mapping, item->host);
+}
+
+// The members lie in one mapping, as they do in the structure.
+static void enter_struct(const bl_omp_clauses *self, bl_omp_item *item) {
+  uintptr_t start = UINTPTR_MAX, end = 0;
+  for (const bl_omp_item *member = item + 1; member <= item + item->size; member++) {
+    start = BL_MIN(start, member->host);
+    end = BL_MAX(end, member->host + extent_of(member));
+  }
+  if (start >= end) return;
+  const bl_omp_item all = {.host = start, .size = end - start, .alignment = item->alignment};
+  bl_omp_mapping *mapping = find(self, start, all.size, false);
+  item->address = bl_omp_translate(mapping ? mapping : create(self, &all), item->host);
+}
+
+static void enter_data(const bl_omp_clauses *self, bl_omp_item *item) {
+  bl_omp_mapping *mapping = find(self, item->host, item->size, item->is_implicit);
+  if (!mapping && item->kind == BL_MAP_PRESENT) {
+    const bl_finding finding = {.kind = BL_FINDING_UNMAPPED,
+                                .operation = "omp target",
+                                .places = {{"named", bl_omp_site_at(self->caller)}}};
+    bl_omp_stop(&finding, "%zu bytes that must be present are not mapped", item->size);
+  }
+  if (!mapping) mapping = create(self, item);
+  use(self, item, mapping);
+  if (copies(item->kind, BL_MAP_TO) && bl_omp_mapping_holds(mapping, item->host, item->size) &&
+      (mapping->made_in == self->number || is_always(item->kind))) {
+    bl_omp_copy_in(mapping, item->host, item->size, self->caller);
+  }
+}
+
+static void make_private(const bl_omp_clauses *self, bl_omp_item *item, const void *value) {
+  item->block = take_block(self, item, BL_OMP_PRIVATE);
+  item->address = item->block->start;
+  memcpy(bl_omp_arena_bytes(item->address), value, item->block->size);
+  uint8_t *states = bl_omp_states_of(self->device, item->address, item->block->size);
+  if (states) memset(states, BL_OMP_PRESENT, item->block->size);
+}
+
+// The address of `host` in the private copy of a descriptor or a pointer, or 0.
+static uintptr_t find_private(const bl_omp_clauses *self, uintptr_t host) {
+  for (const bl_omp_item *each = self->items; each < self->items + self->count; each++) {
+    if (each->block && !each->captured && host - each->host < each->block->size) {
+      return each->address + (host - each->host);
+    }
+  }
+  return 0;
+}
+
+// A pointer to what is absent keeps its value, as OpenMP 5.1 says, and faults if it is followed.
+static uintptr_t device_value_of(const bl_omp_clauses *self, const bl_omp_item *item) {
+  uintptr_t value = 0;
+  memcpy(&value, (const void *)item->host, sizeof value);
+  if (!value) return 0;
+  const uintptr_t section = value + item->size, private = find_private(self, section);
+  if (private) return private - item->size;
+  const bl_omp_mapping *target = bl_omp_mapping_over(self->device, section, 0);
+  return target ? bl_omp_translate(target, value) : value;
+}
+
+static void enter_pointer(const bl_omp_clauses *self, bl_omp_item *item, bool private_copies) {
+  const uintptr_t value = device_value_of(self, item), private = find_private(self, item->host);
+  bl_omp_mapping *holder = find(self, item->host, sizeof value, false);
+  if (private) {
+    item->address = private;
+    memcpy(bl_omp_arena_bytes(private), &value, sizeof value);
+  } else if (holder) {
+    item->mapping = holder->made_in + 1;
+    item->address = bl_omp_translate(holder, item->host);
+    bl_omp_attach(holder, item->host, value, self->caller);
+  } else if (private_copies) {
+    make_private(self, item, &value);
+  }
+}
+
+static void enter_descriptor(const bl_omp_clauses *self, bl_omp_item *item, bool private_copies) {
+  bl_omp_mapping *holder = find(self, item->host, item->size, false);
+  if (!holder && bl_omp_variable_at(item->host)) holder = create(self, item);
+  if (holder) {
+    use(self, item, holder);
+  } else if (private_copies) {
+    make_private(self, item, (const void *)item->host);
+  }
+}
+
+// The passes are in the order in which items depend on each other.
+void bl_omp_clauses_enter(bl_omp_clauses *self, bool private_copies) {
+  if (!bl_omp.separate) return;
+  bl_omp_item *const first = self->items, *const end = first + self->count;
+  begin(self);
+  for (int implicit = 0; implicit < 2; implicit++) {
+    for (bl_omp_item *item = first; item < end; item++) {
+      if (!item->host || item->size == 0 || item->is_implicit != implicit) continue;
+      if (item->kind == BL_MAP_STRUCT) enter_struct(self, item);
+      if (role_of(item->kind) == DATA) enter_data(self, item);
+    }
+  }
+  for (bl_omp_item *item = first; item < end; item++) {
+    if (!item->host) continue;
+    const bool is_empty =
+        role_of(item->kind) == EMPTY || (role_of(item->kind) == DATA && !item->size);
+    const bool is_use =
+        item->kind == BL_MAP_USE_DEVICE || item->kind == BL_MAP_USE_DEVICE_IF_PRESENT;
+    bl_omp_mapping *near = is_empty || is_use ? find(self, item->host, 0, false) : NULL;
+    if (near) item->address = bl_omp_translate(near, item->host);
+    if (near && is_empty && item->host < bl_range_end(&near->host)) use(self, item, near);
+    if (item->captured) make_private(self, item, item->captured);
+    if (item->kind == BL_MAP_DESCRIPTOR) enter_descriptor(self, item, private_copies);
+  }
+  for (bl_omp_item *item = first; item < end; item++) {
+    if (item->host && is_pointer(item)) enter_pointer(self, item, private_copies);
+  }
+  // Only now, so that a region that is running never sees the host's pointer in a descriptor.
+  for (const bl_omp_item *item = first; item < end; item++) {
+    if (item->kind != BL_MAP_DESCRIPTOR || !item->mapping) continue;
+    bl_omp_copy_in(find(self, item->host, item->size, false), item->host, item->size, self->caller);
+  }
+  finish();
+}
+
+// At the end of a construct, an item has to do only with the mapping that it used at the start.
+static bl_omp_mapping *find_to_leave(const bl_omp_clauses *self, const bl_omp_item *item,
+                                     bool was_entered) {
+  if (was_entered ? !item->mapping
+                  : role_of(item->kind) == OTHER && item->kind != BL_MAP_DESCRIPTOR) {
+    return NULL;
+  }
+  const size_t size = extent_of(item);
+  bl_omp_mapping *found = find(self, item->host, BL_MAX(size, 1), was_entered || size == 0);
+  return found && (!was_entered || found->made_in + 1 == item->mapping) ? found : NULL;
+}
+
+static void leave(bl_omp_clauses *self, bool was_entered) {
+  if (!bl_omp.separate) return;
+  bl_omp_item *const first = self->items, *const end = first + self->count;
+  begin(self);
+  for (const bl_omp_item *item = first; item < end; item++) {
+    bl_omp_mapping *mapping = find_to_leave(self, item, was_entered);
+    if (!mapping || is_pointer(item) || mapping->references == BL_OMP_FOR_GOOD) continue;
+    if (item->kind == BL_MAP_DELETE || item->kind == BL_MAP_DELETE_EMPTY) mapping->references = 0;
+    if (mapping->counted_in != self->number && mapping->references > 0) mapping->references--;
+    mapping->counted_in = self->number;
+  }
+  for (const bl_omp_item *item = first; item < end; item++) {
+    bl_omp_mapping *mapping = find_to_leave(self, item, was_entered);
+    if (!mapping || !copies(item->kind, BL_MAP_FROM)) continue;
+    if (mapping->references > 0 && !is_always(item->kind)) continue;
+    const uintptr_t start = BL_MAX(item->host, mapping->host.start);
+    const uintptr_t stop = BL_MIN(item->host + item->size, bl_range_end(&mapping->host));
+    if (item->is_implicit && stop - start < item->size) {
+      continue;  // the clause that mapped the part decides
+    }
+    bl_omp_copy_out(mapping, start, stop - start, item->alignment, self->caller);
+  }
+  for (const bl_omp_item *item = first; item < end; item++) {
+    if (item->block) bl_omp_block_release(item->block, self->caller);
+    bl_omp_mapping *mapping = find_to_leave(self, item, was_entered);
+    if (mapping && mapping->references == 0) {
+      bl_omp_mapping_remove(mapping, self->caller);
+    } else if (mapping && is_pointer(item)) {
+      bl_omp_detach(mapping, item->host, self->caller);
+    }
+  }
+  finish();
+}
+
+void bl_omp_clauses_end(bl_omp_clauses *self) { leave(self, true); }
+void bl_omp_clauses_exit_data(bl_omp_clauses *self) { leave(self, false); }
+
+void bl_omp_clauses_update(bl_omp_clauses *self) {
+  if (!bl_omp.separate) return;
+  begin(self);
+  for (const bl_omp_item *item = self->items; item < self->items + self->count; item++) {
+    if (role_of(item->kind) != DATA || item->size == 0) continue;
+    bl_omp_mapping *mapping = find(self, item->host, item->size, false);
+    if (mapping && copies(item->kind, BL_MAP_TO)) {
+      bl_omp_copy_in(mapping, item->host, item->size, self->caller);
+    } else if (mapping && copies(item->kind, BL_MAP_FROM)) {
+      bl_omp_copy_out(mapping, item->host, item->size, item->alignment, self->caller);
+    }
+  }
+  finish();
+}

@@ -1,0 +1,149 @@
+// The small library that `belay cc` links and `belay run` preloads. If a loaded object uses OpenMP
+// offload, it starts the program again with the device library in front of libgomp. Any other
+// program pays for one look at its imports, and keeps its own libgomp and C library.
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <stdnoreturn.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "api/openmp/relaunch.h"
+#include "base/macros.h"
+
+// The constructor runs before those of the C library and the sanitizers, which therefore run only
+// once. So it allocates nothing, and avoids the functions that sanitizers wrap.
+
+static char *after(const char *text, const char *start) {
+  while (*start && *start == *text) start++, text++;
+  return *start ? NULL : (char *)text;
+}
+
+static size_t length_of(const volatile char *text) {
+  size_t length = 0;
+  while (text[length]) length++;
+  return length;
+}
+
+static char *put(char *end, const volatile char *text) {
+  while ((*end = *text++)) end++;
+  return end;
+}
+
+static char **entry_of(char **environment, const char *name) {
+  for (; *environment; environment++) {
+    const char *rest = after(*environment, name);
+    if (rest && *rest == '=') break;
+  }
+  return environment;
+}
+
+static noreturn void refuse_late(const char *library) {
+  fprintf(stderr, "belay: error: " BL_OMP_LATE_LIBRARY "\n", library);
+  exit(EXIT_FAILURE);
+}
+
+static noreturn void refuse_caller(const void *caller) {
+  Dl_info object = {.dli_fname = "a library"};
+  (void)dladdr(caller, &object);
+  refuse_late(object.dli_fname);
+}
+
+// The device library hides these, so only a library that was loaded too late reaches them.
+#define REFUSED(name)            \
+  BL_OMP_PUBLIC void name(void); \
+  void name(void) { refuse_caller(__builtin_return_address(0)); }
+REFUSED(GOMP_target)
+REFUSED(GOMP_target_data)
+REFUSED(GOMP_target_data_ext)
+REFUSED(GOMP_target_enter_exit_data)
+REFUSED(GOMP_target_ext)
+REFUSED(GOMP_target_update)
+REFUSED(GOMP_target_update_ext)
+REFUSED(omp_target_alloc)
+
+typedef struct {
+  const char *user;  // the name of an object that uses offload
+  const char *launcher;
+  bool has_llvm_runtime;
+} survey;
+
+static int look_at(struct dl_phdr_info *object, size_t size, void *context) {
+  (void)size;
+  survey *found = context;
+  if (bl_omp_imports(object, "GOMP_target") || bl_omp_imports(object, "omp_target_alloc")) {
+    found->user = object->dlpi_name;
+  }
+  if (bl_omp_imports(object, "__tgt_register_lib")) found->has_llvm_runtime = true;
+  for (int i = 0; i < object->dlpi_phnum; i++) {
+    const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+    if ((uintptr_t)look_at - object->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
+      found->launcher = object->dlpi_name;
+    }
+  }
+  return 0;
+}
+
+static void relaunch(const char *launcher, char **arguments, char **environment) {
+  char folder[PATH_MAX], *slash = put(folder, launcher);
+  while (slash > folder && *slash != '/') slash--;
+  *slash = '\0';
+  // LD_PRELOAD cannot hold a path with a space in it.
+  const char *const names[] = BL_OMP_CHANGED_VARIABLES;
+  const char *const values[] = {DEVICE_LIBRARY, folder, "y"};
+
+  size_t count = 0, size = 2 * PATH_MAX;
+  while (environment[count]) count++;
+  for (int i = 0; i < BL_COUNT(names); i++) {
+    const char *old = *entry_of(environment, names[i]);
+    if (old) size += 2 * length_of(old);
+  }
+  char *changed[count + 2 * BL_COUNT(names) + 2], text[size], *end = text;
+  for (size_t i = 0; i <= count; i++) ((char *volatile *)changed)[i] = environment[i];
+  for (int i = 0; i < BL_COUNT(names); i++) {
+    char **entry = entry_of(changed, names[i]);
+    const char *old = *entry, *old_value = old ? after(old, names[i]) + 1 : "";
+    *entry = end;
+    end = put(put(put(end, names[i]), "="), values[i]);
+    end = (*old_value ? put(put(end, ":"), old_value) : end) + 1;
+    if (old) {
+      changed[count] = end;
+      end = put(put(end, BL_OMP_SAVED), old) + 1;
+    }
+    changed[++count] = NULL;
+  }
+  changed[count++] = BL_OMP_RELAUNCHED "=1";
+  changed[count] = NULL;
+
+  // Run as /proc/self/exe, the process would be called "exe".
+  char program[PATH_MAX];
+  const long length = syscall(SYS_readlinkat, -1, "/proc/self/exe", program, sizeof program - 1);
+  program[BL_MAX(length, 0)] = '\0';
+  syscall(SYS_execve, program, arguments, changed);
+}
+
+__attribute__((constructor)) static void launch(int count, char **arguments, char **environment) {
+  (void)count;
+  if (!environment || *entry_of(environment, BL_OMP_RELAUNCHED)) return;
+  survey found = {0};
+  dl_iterate_phdr(look_at, &found);
+  if (!found.user || !found.launcher || found.has_llvm_runtime) return;
+
+  // A library that dlopen loads joins the global scope only after its constructors.
+  void *global = environ ? dlopen(NULL, RTLD_LAZY) : NULL;
+  if (global && dlsym(global, "bl_omp")) return;
+  if (global && dlsym(global, "GOMP_target") != (void *)GOMP_target) {
+    if (dlsym(global, "GOMP_target")) refuse_late(found.user);  // it would run on the host
+    return;
+  }
+  // A loader that was run as a command has dropped its own arguments, and a privileged program's
+  // ignores the variables.
+  if (getauxval(AT_BASE) && !getauxval(AT_SECURE)) relaunch(found.launcher, arguments, environment);
+  static const char FAILED[] =
+      "belay: error: cannot start the program again with the OpenMP device; it must be run "
+      "directly, without privileges, and with /proc mounted\n";
+  syscall(SYS_write, STDERR_FILENO, FAILED, sizeof FAILED - 1);
+  syscall(SYS_exit_group, EXIT_FAILURE);
+}

@@ -1,0 +1,180 @@
+#include "api/openmp/objects.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "api/openmp/arena.h"
+#include "api/openmp/relaunch.h"
+
+// GCC lists an address and a size for each variable, and marks `link` in the size.
+#define LINK_BIT ((uintptr_t)1 << 63)
+
+typedef struct {
+  uintptr_t bias, start, end;
+  const char *file;  // mapped for good; NULL if it cannot be read
+  size_t file_size;
+} object;
+
+bl_omp_static_data bl_omp_statics;
+
+static object *objects;
+static size_t object_count;
+static bl_omp_variable *variables;
+static size_t variable_count;
+static bool has_regions;
+
+static void *grown(void *array, size_t count, size_t size) {
+  return bl_omp_allocated(reallocarray(array, count + 1, size));
+}
+
+static bool map_file(object *self, const char *path) {
+  const int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return false;
+  struct stat status;
+  void *bytes = fstat(file, &status) == 0
+                    ? mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, file, 0)
+                    : MAP_FAILED;
+  close(file);
+  if (bytes == MAP_FAILED) return false;
+  self->file = bytes;
+  self->file_size = status.st_size;
+  return true;
+}
+
+// NULL unless the file holds all of it.
+static const void *part_of(const object *self, size_t offset, size_t size) {
+  return offset <= self->file_size && size <= self->file_size - offset ? self->file + offset : NULL;
+}
+
+static const ElfW(Shdr) * section_named(const object *self, const char *name) {
+  const ElfW(Ehdr) *header = part_of(self, 0, sizeof *header);
+  const ElfW(Shdr) *sections =
+      header ? part_of(self, header->e_shoff, header->e_shnum * sizeof *sections) : NULL;
+  if (!sections || header->e_shstrndx >= header->e_shnum) return NULL;
+  const size_t names = sections[header->e_shstrndx].sh_offset, size = strlen(name) + 1;
+  for (int i = 0; i < header->e_shnum; i++) {
+    const char *found = part_of(self, names + sections[i].sh_name, size);
+    if (found && memcmp(found, name, size) == 0) return &sections[i];
+  }
+  return NULL;
+}
+
+static void add_variables(const object *self) {
+  const ElfW(Shdr) *section = section_named(self, ".gnu.offload_vars");
+  if (!section) return;
+  const uintptr_t *words = (const uintptr_t *)(self->bias + section->sh_addr);
+  for (size_t i = 0; i + 1 < section->sh_size / sizeof *words; i += 2) {
+    const size_t size = words[i + 1] & ~LINK_BIT;
+    if (size == 0 || !words[i]) continue;
+    variables = grown(variables, variable_count, sizeof *variables);
+    variables[variable_count++] = (bl_omp_variable){words[i], size, words[i + 1] & LINK_BIT, NULL};
+  }
+}
+
+static void add_static_data(const object *self, const char *name) {
+  const ElfW(Shdr) *section = section_named(self, name);
+  if (!section) return;
+  bl_omp_static_data *all = &bl_omp_statics;
+  all->spans = grown(all->spans, all->count, sizeof *all->spans);
+  all->spans[all->count].start = self->bias + section->sh_addr;
+  all->spans[all->count++].size = section->sh_size;
+}
+
+static int add_object(struct dl_phdr_info *loaded, size_t size, void *unused) {
+  (void)size, (void)unused;
+  objects = grown(objects, object_count, sizeof *objects);
+  object *self = &objects[object_count++];
+  *self = (object){.bias = loaded->dlpi_addr, .start = UINTPTR_MAX};
+  for (int i = 0; i < loaded->dlpi_phnum; i++) {
+    const ElfW(Phdr) *segment = &loaded->dlpi_phdr[i];
+    if (segment->p_type != PT_LOAD) continue;
+    self->start = BL_MIN(self->start, self->bias + segment->p_vaddr);
+    self->end = BL_MAX(self->end, self->bias + segment->p_vaddr + segment->p_memsz);
+  }
+  // A library may declare variables and import nothing, so every file is looked at.
+  const bool launches = bl_omp_imports(loaded, "GOMP_target_ext");
+  const char *name = *loaded->dlpi_name ? loaded->dlpi_name : program_invocation_name;
+  has_regions |= bl_omp_imports(loaded, "GOMP_target");
+  if (!map_file(self, *loaded->dlpi_name ? name : "/proc/self/exe")) {
+    if (launches) bl_omp_refuse(NULL, "cannot read %s: %s", name, strerror(errno));
+    return 0;
+  }
+  if (launches && !section_named(self, ".gnu.offload_funcs")) {
+    bl_omp_refuse(NULL,
+                  "%s has target regions but no offload tables, so its `declare target` variables "
+                  "are unknown; link without --gc-sections, use a GCC that was configured for "
+                  "offloading, or run with --memory unified",
+                  name);
+  }
+  add_variables(self);
+  if (bl_omp.checking && bl_omp_imports(loaded, "__tsan_init")) {
+    add_static_data(self, ".data");
+    add_static_data(self, ".bss");
+  }
+  return 0;
+}
+
+static int compare_variables(const void *key, const void *element) {
+  const bl_omp_variable *left = key, *right = element;
+  return (left->start >= right->start + right->size) - (left->start + left->size <= right->start);
+}
+
+void bl_omp_objects_read(void) {
+  dl_iterate_phdr(add_object, NULL);
+  if (variable_count == 0) return;
+  // Each file that uses a common block or an inline variable lists it.
+  qsort(variables, variable_count, sizeof *variables, compare_variables);
+  size_t kept = 0, total = 0;
+  for (size_t i = 0; i < variable_count; i++) {
+    if (kept > 0 && compare_variables(&variables[i], &variables[kept - 1]) == 0) continue;
+    variables[kept++] = variables[i];
+    total += variables[i].size * bl_omp.devices;
+  }
+  variable_count = kept;
+  uint8_t *states = bl_omp.checking ? bl_omp_share(total) : NULL;
+  for (size_t i = 0; states && i < kept; i++) {
+    variables[i].states = states;
+    states += variables[i].size * bl_omp.devices;
+  }
+}
+
+bool bl_omp_objects_have_regions(void) { return has_regions; }
+
+static const object *object_at(uintptr_t address) {
+  for (const object *each = objects; each < objects + object_count; each++) {
+    if (address >= each->start && address < each->end) return each;
+  }
+  return NULL;
+}
+
+bool bl_omp_objects_hold(const void *address) { return object_at((uintptr_t)address) != NULL; }
+
+const bl_omp_variable *bl_omp_variables(size_t *out_count) {
+  *out_count = variable_count;
+  return variables;
+}
+
+const bl_omp_variable *bl_omp_variable_at(uintptr_t address) {
+  const bl_omp_variable key = {.start = address, .size = 1};
+  if (variable_count == 0) return NULL;
+  return bsearch(&key, variables, variable_count, sizeof key, compare_variables);
+}
+
+const char *bl_omp_symbol_at(uintptr_t address) {
+  const object *self = object_at(address);
+  const ElfW(Shdr) *table = self ? section_named(self, ".symtab") : NULL;
+  const ElfW(Shdr) *names = table ? section_named(self, ".strtab") : NULL;
+  const ElfW(Sym) *symbols = names ? part_of(self, table->sh_offset, table->sh_size) : NULL;
+  for (size_t i = 0; symbols && i < table->sh_size / sizeof *symbols; i++) {
+    if (ELF64_ST_TYPE(symbols[i].st_info) == STT_OBJECT &&
+        address - self->bias - symbols[i].st_value < symbols[i].st_size) {
+      return part_of(self, names->sh_offset + symbols[i].st_name, 1);
+    }
+  }
+  return NULL;
+}

@@ -1,0 +1,39 @@
+// The program and the libraries that were loaded with it, which are all the code that a device
+// process has. Read once, before the devices start, and constant afterwards.
+#ifndef BELAY_API_OPENMP_OBJECTS_H
+#define BELAY_API_OPENMP_OBJECTS_H
+
+#include "api/openmp/session.h"
+
+// A `declare target` variable. It has the same address in every process.
+typedef struct {
+  uintptr_t start;
+  size_t size;
+  bool is_link;
+  uint8_t *states;  // when checking: `size` bytes for each device, shared between the processes
+} bl_omp_variable;
+
+// The writable data of the instrumented objects.
+typedef struct {
+  int count;
+  struct {
+    uintptr_t start, size;
+  } * spans;
+} bl_omp_static_data;
+
+extern BL_SHARED bl_omp_static_data bl_omp_statics;
+
+// Refuses an object whose table of variables is missing.
+void bl_omp_objects_read(void);
+
+bool bl_omp_objects_have_regions(void);
+bool bl_omp_objects_hold(const void *address);
+
+// In order of address.
+const bl_omp_variable *bl_omp_variables(size_t *out_count);
+const bl_omp_variable *bl_omp_variable_at(uintptr_t address);
+
+// The name of the static variable at `address`, or NULL. It lasts as long as the process.
+const char *bl_omp_symbol_at(uintptr_t address);
+
+#endif

@@ -1,0 +1,29 @@
+// What the launcher and the device library agree on. The launcher starts the program again with
+// these variables changed, and the library puts them back for the program's children.
+#ifndef BELAY_API_OPENMP_RELAUNCH_H
+#define BELAY_API_OPENMP_RELAUNCH_H
+
+#include <link.h>
+#include <stdbool.h>
+
+// An entry point that takes the place of libgomp's or the C library's, or that GCC's
+// instrumentation calls.
+#define BL_OMP_PUBLIC __attribute__((visibility("default")))
+
+#define BL_OMP_RELAUNCHED "_BELAY_OPENMP"
+// In front of a variable's name, this holds the value that it had.
+#define BL_OMP_SAVED "_BELAY_SAVED_"
+
+// libgfortran's buffers cannot be flushed from outside while a print statement calls a function, so
+// lines from the host and the device stay in order only without them.
+#define BL_OMP_CHANGED_VARIABLES \
+  { "LD_PRELOAD", "LD_LIBRARY_PATH", "GFORTRAN_UNBUFFERED_PRECONNECTED" }
+
+#define BL_OMP_LATE_LIBRARY                                                                  \
+  "%s uses OpenMP offload, but was loaded after the program started, when no device can be " \
+  "given its code; link it to the program, or name it in LD_PRELOAD"
+
+// Whether the object needs a symbol whose name starts with `prefix`. Safe before libc has started.
+bool bl_omp_imports(const struct dl_phdr_info *object, const char *prefix);
+
+#endif

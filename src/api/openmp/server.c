@@ -1,0 +1,139 @@
+// A device's threads. Each channel has one, which libgomp sees as the initial thread of a program.
+#include <dlfcn.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "api/openmp/arena.h"
+#include "api/openmp/channel.h"
+#include "api/openmp/relaunch.h"
+
+// Several, so that code which is right only for one team shows it.
+enum { DEFAULT_TEAMS = 4 };
+enum { LEAST_STACK = 64 << 20, MOST_STACK = 1 << 30, SIGNAL_STACK = 128 << 10 };
+
+// Threads that a region starts inherit it.
+static BL_OMP_THREAD_LOCAL bl_omp_channel *own_channel;
+
+int bl_omp_current_device(void) { return own_channel ? own_channel->device : BL_OMP_HOST; }
+
+void bl_omp_post(bl_omp_event *event, const void *instruction) {
+  bl_omp_channel *channel = own_channel;
+  if (!channel) return;
+  if (instruction) bl_omp_stack_take(&event->stack, instruction);
+  pthread_mutex_lock(&channel->event_lock);
+  channel->event = *event;
+  bl_omp_signal(&channel->replied, BL_OMP_EVENT);
+  (void)bl_omp_await(&channel->event_handled, BL_OMP_HOST);
+  event->reported = channel->event.reported;
+  pthread_mutex_unlock(&channel->event_lock);
+}
+
+typedef void *thread_function(void *argument);
+
+typedef struct {
+  thread_function *run;
+  void *argument;
+  bl_omp_channel *channel;
+} thread_start;
+
+static void *enter_thread(void *context) {
+  const thread_start start = *(thread_start *)context;
+  free(context);
+  own_channel = start.channel;
+  if (!bl_omp.separate) return start.run(start.argument);
+  // So that an overflow of the stack can be reported.
+  stack_t spare = {.ss_sp = malloc(SIGNAL_STACK), .ss_size = SIGNAL_STACK};
+  if (spare.ss_sp) (void)sigaltstack(&spare, NULL);
+  void *result = start.run(start.argument);
+  (void)sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+  free(spare.ss_sp);
+  return result;
+}
+
+static int create_thread(pthread_t *out_thread, const pthread_attr_t *attributes,
+                         thread_start start) {
+  typedef int creator(pthread_t *, const pthread_attr_t *, thread_function *, void *);
+  static creator *_Atomic next;
+  if (!next) next = (creator *)dlsym(RTLD_NEXT, "pthread_create");
+  if (!start.channel) return next(out_thread, attributes, start.run, start.argument);
+  thread_start *kept = malloc(sizeof *kept);
+  if (!kept) return EAGAIN;
+  *kept = start;
+  const int error = next(out_thread, attributes, enter_thread, kept);
+  if (error) free(kept);
+  return error;
+}
+
+BL_OMP_PUBLIC int bl_omp_create_thread(pthread_t *out_thread, const pthread_attr_t *attributes,
+                                       thread_function *run,
+                                       void *argument) __asm__("pthread_create");
+int bl_omp_create_thread(pthread_t *out_thread, const pthread_attr_t *attributes,
+                         thread_function *run, void *argument) {
+  return create_thread(out_thread, attributes, (thread_start){run, argument, own_channel});
+}
+
+BL_OMP_PUBLIC bool GOMP_teams4(unsigned least, unsigned most, unsigned thread_limit, bool first) {
+  bl_omp_prepare();
+  if (own_channel && first && least == 0) {
+    const int chosen = bl_gomp.omp_get_max_teams();
+    least = most = chosen > 0 ? chosen : DEFAULT_TEAMS;
+  }
+  return bl_gomp.GOMP_teams4(least, most, thread_limit, first);
+}
+
+// The thread keeps its pool of workers from region to region, but not what a region has set.
+static void run_region(bl_omp_channel *channel) {
+  const int thread_limit = bl_gomp.omp_get_thread_limit(), threads = bl_gomp.omp_get_max_threads();
+  const int dynamic = bl_gomp.omp_get_dynamic(), levels = bl_gomp.omp_get_max_active_levels();
+  int schedule = 0, chunk = 0;
+  bl_gomp.omp_get_schedule(&schedule, &chunk);
+  if (channel->thread_limit) (void)bl_gomp.GOMP_teams4(1, 1, channel->thread_limit, true);
+
+  channel->body(channel->bytes);
+  bl_gomp.GOMP_barrier();  // completes the region's tasks
+
+  (void)bl_gomp.GOMP_teams4(1, 1, thread_limit == INT32_MAX ? UINT32_MAX : (unsigned)thread_limit,
+                            true);
+  bl_gomp.omp_set_num_threads(threads);
+  bl_gomp.omp_set_dynamic(dynamic);
+  bl_gomp.omp_set_max_active_levels(levels);
+  bl_gomp.omp_set_schedule(schedule, chunk);
+  if (bl_omp.separate) (void)fflush(stdout);
+}
+
+static void *serve(void *context) {
+  bl_omp_channel *channel = context;
+  for (bool first = true;; first = false) {
+    (void)bl_omp_await(&channel->requested, BL_OMP_HOST);
+    if (first && channel->index + 1 < BL_OMP_CHANNELS) {
+      bl_omp_serve(bl_omp_channel_at(channel->device, channel->index + 1));
+    }
+    if (bl_omp.separate) bl_omp_arena_catch_up();
+    void *memory = (void *)channel->address;
+    if (channel->request == BL_OMP_RUN) {
+      run_region(channel);
+    } else if (channel->request == BL_OMP_READ) {
+      memcpy(channel->bytes, memory, channel->size);
+    } else if (memcmp(memory, channel->bytes, channel->size) != 0) {  // it may be read-only
+      memcpy(memory, channel->bytes, channel->size);
+    }
+    bl_omp_signal(&channel->replied, BL_OMP_DONE);
+  }
+  return NULL;
+}
+
+void bl_omp_serve(bl_omp_channel *channel) {
+  struct rlimit stack = {0};
+  (void)getrlimit(RLIMIT_STACK, &stack);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, BL_MIN(BL_MAX(stack.rlim_cur, LEAST_STACK), MOST_STACK));
+  pthread_t thread;
+  const int error = create_thread(&thread, &attributes, (thread_start){serve, channel, channel});
+  pthread_attr_destroy(&attributes);
+  if (error) bl_omp_refuse(NULL, "the OpenMP device cannot start a thread: %s", strerror(error));
+}

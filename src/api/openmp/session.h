@@ -1,0 +1,49 @@
+// The state of the OpenMP devices as a whole. It is fixed before the program's own code runs.
+#ifndef BELAY_API_OPENMP_SESSION_H
+#define BELAY_API_OPENMP_SESSION_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdnoreturn.h>
+
+#include "base/settings.h"
+
+#define BL_OMP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+enum { BL_OMP_HOST = -1 };
+
+typedef struct {
+  int devices;    // 0 if OMP_TARGET_OFFLOAD disables them
+  bool separate;  // each device is a process, with its own memory
+  bool checking;  // --check, with separate memory
+  int process;    // the device that this process is, or BL_OMP_HOST
+  bool forked;    // this is a child of the program
+  bl_backend backend;
+  size_t capacity;  // of each device, in bytes
+} bl_omp_session;
+
+extern BL_SHARED bl_omp_session bl_omp;
+
+// Reads the settings, once. Constructors of other libraries may call in before this one's has run.
+void bl_omp_prepare(void);
+
+// Excludes other host threads from the mappings and the arena. A thread may take it again.
+void bl_omp_lock(void);
+void bl_omp_unlock(void);
+
+// Ends the program over something that Belay cannot do, or that OpenMP forbids. `caller` is a
+// return address in the program, or NULL.
+noreturn void bl_omp_refuse(const void *caller, const char *format, ...) BL_PRINTF(2);
+
+// Returns `memory`, the result of an allocation, unless it is NULL.
+void *bl_omp_allocated(void *memory) __attribute__((returns_nonnull));
+
+// Makes ready for work on `device`, or refuses it.
+void bl_omp_require(int device, const void *caller);
+
+// Puts a slice on the trace, from `start_ns` until now. `track` 0 is the calling thread's.
+void bl_omp_trace(const char *name, int device, int track, int64_t start_ns, size_t bytes);
+int64_t bl_omp_trace_clock(void);
+
+#endif

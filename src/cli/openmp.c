@@ -1,0 +1,137 @@
+#include "cli/openmp.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/process.h"
+#include "cli/toolkit.h"
+
+#define LAUNCHER "libbelay_openmp_launcher.so.1"
+
+enum { MOST_ADDED = 16 };
+
+static bool ends_with(const char *text, const char *end) {
+  const size_t length = strlen(text), end_length = strlen(end);
+  return length >= end_length && strcmp(text + length - end_length, end) == 0;
+}
+
+// CMake links OpenMP by the library's path, without -fopenmp.
+static bool is_libgomp(const char *word) {
+  return strcmp(word, "-lgomp") == 0 || ends_with(word, "/libgomp.so");
+}
+
+static bool uses_openmp(char *const *words, bool so_far) {
+  for (; *words; words++) {
+    if (strcmp(*words, "-fopenmp") == 0 || is_libgomp(*words)) so_far = true;
+    if (strcmp(*words, "-fno-openmp") == 0) so_far = false;
+  }
+  return so_far;
+}
+
+// Asked, since `cc` or `mpicc` may be either. A compiler that does not answer counts as GCC.
+static bool is_llvm(const char *const *compiler) {
+  size_t count = 0;
+  while (compiler[count]) count++;
+  const char *words[count + 2];
+  memcpy(words, compiler, count * sizeof *words);
+  words[count] = "--version";
+  words[count + 1] = NULL;
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) return false;
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, words[0], &actions, NULL, (char **)words, environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  char answer[4096] = "";
+  FILE *output = bl_cli_allocated(fdopen(ends[0], "r"));
+  answer[fread(answer, 1, sizeof answer - 1, output)] = '\0';
+  fclose(output);
+  if (!error) waitpid(child, NULL, 0);
+  return strstr(answer, "clang") || strstr(answer, "flang");
+}
+
+static void refuse_conflicts(char *const *arguments, bl_compiler_job job, bool instrument) {
+  for (; *arguments; arguments++) {
+    const char *word = *arguments, *reason = NULL;
+    if (job == BL_JOB_LINK && (!strcmp(word, "-static") || !strcmp(word, "-static-pie") ||
+                               ends_with(word, "libgomp.a"))) {
+      reason = "the device stands in front of the shared libgomp";
+    } else if (job == BL_JOB_LINK && word[0] == '-' && strstr(word, "-gc-sections") &&
+               !strstr(word, "-no-gc-sections") && !strstr(word, "-print-gc-sections")) {
+      reason = "it drops the table of `declare target` variables";
+    } else if (strncmp(word, "-foffload=", 10) == 0 && strcmp(word + 10, "disable") != 0) {
+      reason = "the device runs the host's code for each region";
+    } else if (instrument && strncmp(word, "-fsanitize=", 11) == 0 &&
+               (strstr(word, "address") || strstr(word, "thread") || strstr(word, "leak"))) {
+      reason = "--check has instrumentation of its own";
+    }
+    if (reason) {
+      bl_cli_fail(BL_EXIT_USAGE, "%s cannot be used with Belay's OpenMP device: %s", word, reason);
+    }
+  }
+}
+
+// A program that uses no device does not come to depend on the launcher.
+static char **add_launcher(char **end) {
+  *end++ = "-Wl,--push-state,--as-needed";
+  *end++ = "-l:" LAUNCHER;
+  *end++ = "-Wl,--pop-state";
+  return end;
+}
+
+char **bl_openmp_arguments(const char *const *compiler, char **arguments, bl_compiler_job job,
+                           bool instrument) {
+  if (job == BL_JOB_NONE) return arguments;
+  if (!uses_openmp(arguments, uses_openmp((char *const *)compiler, false))) return arguments;
+  if (is_llvm(compiler)) {
+    if (instrument) bl_cli_fail(BL_EXIT_USAGE, "--check needs GCC, and the compiler is LLVM's");
+    fputs("belay: warning: the OpenMP device needs GCC; LLVM's target regions will not use it\n",
+          stderr);
+    return arguments;
+  }
+  refuse_conflicts(arguments, job, instrument);
+
+  size_t count = 0;
+  while (arguments[count]) count++;
+  char **all = bl_cli_allocated(calloc(count + MOST_ADDED, sizeof *all)), **end = all;
+  bool needs_launcher = job == BL_JOB_LINK;
+  for (; *arguments; arguments++) {
+    if (needs_launcher && is_libgomp(*arguments)) {
+      end = add_launcher(end);
+      needs_launcher = false;
+    }
+    *end++ = *arguments;
+  }
+  if (needs_launcher) end = add_launcher(end);
+  *end++ = "-foffload=disable";
+  if (instrument) {
+    *end++ = bl_cli_format("-specs=%s/lib64/belay_openmp_check.specs", bl_toolkit_root());
+    *end++ = "-fno-lto";
+  }
+  if (instrument && job == BL_JOB_LINK) {
+    *end++ = "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=free";
+    *end++ = "-l:libbelay_openmp_check.so.1";
+  }
+  return all;
+}
+
+void bl_openmp_preload(void) {
+  const char *offload = getenv("OMP_TARGET_OFFLOAD"), *others = getenv("LD_PRELOAD");
+  if (offload && strcasecmp(offload, "disabled") == 0) return;
+  if (others && strstr(others, LAUNCHER)) return;
+  // The variable cannot hold a space. Then LD_LIBRARY_PATH finds the library.
+  const char *root = bl_toolkit_root();
+  const bool by_path = !strchr(root, ' ');
+  char *value = bl_cli_format("%s%s%s%s" LAUNCHER, others ? others : "", others ? ":" : "",
+                              by_path ? root : "", by_path ? "/lib64/" : "");
+  bl_cli_setenv("LD_PRELOAD", value);
+  free(value);
+}

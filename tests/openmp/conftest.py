@@ -1,0 +1,54 @@
+"""Builds the programs, once for all of pytest's workers."""
+
+import fcntl
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+PROGRAMS = Path(__file__).parent / "programs"
+COMPILERS = {".c": "cc", ".cpp": "c++", ".f90": "fortran"}
+ENVIRONMENT = {
+    "PATH": os.environ["PATH"],
+    "LC_ALL": "C",
+    "OMP_NUM_THREADS": "2",
+    "OMP_WAIT_POLICY": "passive",
+    "ASCEND_GLOBAL_LOG_LEVEL": "4",
+}
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(*command, status=0, **variables):
+        environment = ENVIRONMENT | {"HOME": str(tmp_path)} | variables
+        result = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=120
+        )
+        assert result.returncode == status, result.stdout + result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture
+def belay(run, prefix):
+    return lambda *arguments, **options: run(prefix / "bin/belay", *arguments, **options)
+
+
+@pytest.fixture
+def built(belay, tmp_path_factory):
+    folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        folder = folder.parent
+
+    def built(name, check=False):
+        source, program = PROGRAMS / name, folder / f"openmp-{name}-{check}"
+        with open(f"{program}.lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not program.exists():
+                command = [COMPILERS[source.suffix], *["--check"] * check]
+                belay(*command, "-fopenmp", source, "-o", program)
+        return program
+
+    return built

@@ -1,0 +1,90 @@
+"""How a program comes to have the device, and how others are left alone."""
+
+import shutil
+
+import pytest
+
+LIBRARY = """
+#include <omp.h>
+int calls = 10;
+#pragma omp declare target(calls)
+int where(void) {
+  int answer = 0;
+#pragma omp target map(from: answer)
+  answer = omp_is_initial_device() ? 0 : ++calls;
+  return answer + calls;
+}
+"""
+ON_DEVICE, ON_HOST, UNIFIED = 21, 10, 22
+CALLER = "int where(void);\nint main(void) { return where(); }\n"
+LOADER = """
+#include <dlfcn.h>
+int main(void) { return ((int (*)(void))dlsym(dlopen("./libwhere.so", RTLD_NOW), "where"))(); }
+"""
+SHARED = ["-fopenmp", "-fPIC", "-shared", "where.c", "-o", "libwhere.so"]
+
+
+@pytest.fixture(autouse=True)
+def sources(tmp_path):
+    for name, text in {"where.c": LIBRARY, "caller.c": CALLER, "loader.c": LOADER}.items():
+        (tmp_path / name).write_text(text)
+
+
+def test_a_plain_binary_gets_the_device_from_run(run, belay):
+    run("gcc", "-fopenmp", "where.c", "caller.c")
+    run("./a.out", status=ON_HOST)
+    belay("run", "./a.out", status=ON_DEVICE)
+    belay("run", "--memory", "unified", "sh", "-c", "./a.out; exit $?", status=UNIFIED)
+    if shutil.which("mpirun"):
+        ranks = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2"]
+        result = belay("run", *ranks, "sh", "-c", "./a.out; echo $?")
+        assert result.stdout.split() == [str(ON_DEVICE)] * 2
+
+
+def test_a_library_brings_the_device_with_it(run, belay):
+    belay("cc", *SHARED)
+    run("gcc", "caller.c", "./libwhere.so")
+    run("./a.out", status=ON_DEVICE)
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_a_library_loaded_later_is_refused_by_name(run, belay, plain):
+    run("gcc", *SHARED) if plain else belay("cc", *SHARED)
+    run("gcc", "loader.c")
+    late = belay("run", "./a.out", status=1) if plain else run("./a.out", status=1)
+    assert "libwhere.so uses OpenMP offload, but was loaded after" in late.stderr
+    belay("run", "./a.out", status=ON_DEVICE, LD_PRELOAD="./libwhere.so")
+
+
+def test_separate_steps_with_libgomp_named(run, belay):
+    belay("cc", "-fopenmp", "-O2", "-c", "where.c")
+    belay("cc", "caller.c", "where.o", "-lgomp")
+    run("./a.out", status=ON_DEVICE)
+
+
+def test_address_sanitizer_works_beside_the_device(run, belay):
+    belay("cc", "-fopenmp", "-fsanitize=address", "where.c", "caller.c")
+    belay("run", "./a.out", status=ON_DEVICE, ASAN_OPTIONS="detect_leaks=0")
+
+
+def test_other_programs_are_unaffected(run, belay, tmp_path):
+    (tmp_path / "host.c").write_text(
+        "#include <omp.h>\nint main() {\n#pragma omp parallel\n;\nreturn omp_get_num_devices(); }"
+    )
+    belay("cc", "-fopenmp", "host.c")
+    assert "libbelay" not in run("readelf", "--dynamic", "a.out").stdout
+    belay("run", "./a.out")
+    loaded = belay("run", "cat", "/proc/self/maps").stdout
+    assert "libbelay.so" not in loaded
+    assert "libgomp" not in loaded
+
+
+@pytest.mark.parametrize("flag", ["-static", "-Wl,--gc-sections", "-foffload=nvptx-none"])
+def test_unsupported_links_are_refused(belay, flag):
+    result = belay("cc", "-fopenmp", flag, "where.c", "caller.c", status=2)
+    assert f"{flag} cannot be used" in result.stderr
+
+
+def test_a_binary_without_its_tables_is_refused(run, belay):
+    run("gcc", "-fopenmp", "-Wl,--gc-sections", "where.c", "caller.c")
+    assert "no offload tables" in belay("run", "./a.out", status=1).stderr
