@@ -8,6 +8,7 @@ belay_program(belay_cli NAME belay DESTINATION bin
 target_include_directories(belay_cli PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(belay_cli PRIVATE BELAY_TOOLKIT="${BELAY_TOOLKIT}")
 target_link_libraries(belay_cli PRIVATE belay_explain opapi belay)
+add_subdirectory(matrix)
 
 belay_program(npu_smi NAME npu-smi DESTINATION ${BELAY_TOOLKIT}/bin SOURCES npu_smi.c process.c)
 target_link_libraries(npu_smi PRIVATE belay)

@@ -16,6 +16,7 @@ extern const bl_command bl_command_env;
 extern const bl_command bl_command_explain;
 extern const bl_command bl_command_fortran;
 extern const bl_command bl_command_info;
+extern const bl_command bl_command_matrix;
 extern const bl_command bl_command_run;
 
 #endif

@@ -7,8 +7,8 @@
 #include "cli/process.h"
 
 static const bl_command *const COMMANDS[] = {
-    &bl_command_cc,      &bl_command_cxx, &bl_command_fortran, &bl_command_run,
-    &bl_command_explain, &bl_command_env, &bl_command_info,
+    &bl_command_cc,     &bl_command_cxx,     &bl_command_fortran, &bl_command_run,
+    &bl_command_matrix, &bl_command_explain, &bl_command_env,     &bl_command_info,
 };
 
 static void print_help(void) {

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-COMMANDS = ["cc", "c++", "env", "explain", "fortran", "info", "run"]
+COMMANDS = ["cc", "c++", "env", "explain", "fortran", "info", "matrix", "run"]
 
 
 def fields(text):
