@@ -186,7 +186,9 @@ class MatmulImpl : public Matmul<A, B, C, Bias, config> {};
 
 }  // namespace AscendC
 
-namespace matmul = AscendC;
+namespace matmul {
+using namespace AscendC;
+}
 
 inline bool belay_serve_matmul() { return belay_ac_serve_matmul(); }
 

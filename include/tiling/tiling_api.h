@@ -6,8 +6,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <vector>
 
+#include "graph/tensor.h"
 #include "kernel_tiling/kernel_tiling.h"
 #include "tiling/platform/platform_ascendc.h"
 
@@ -213,20 +213,6 @@ class MultiCoreMatmulTiling : public MatmulApiTiling {
 };
 
 }  // namespace matmul_tiling
-
-namespace ge {
-
-class Shape {
- public:
-  explicit Shape(const std::vector<int64_t> &dims) : dims_(dims) {}
-  size_t GetDimNum() const { return dims_.size(); }
-  int64_t GetDim(size_t axis) const { return axis < dims_.size() ? dims_[axis] : 0; }
-
- private:
-  std::vector<int64_t> dims_;
-};
-
-}  // namespace ge
 
 namespace AscendC {
 

@@ -150,6 +150,8 @@ void CrossCoreWaitFlag(uint16_t flag) {
 }  // namespace AscendC
 
 // The name until 2023.
-namespace tik2 = AscendC;
+namespace tik2 {
+using namespace AscendC;
+}
 
 #endif

@@ -61,6 +61,14 @@ class ScalarAccess {
   }
 };
 
+// `a + b` and the like, until it is assigned to a tensor.
+template <class T>
+struct TensorExpression {
+  const char *name;
+  belay_ac_operation operation;
+  belay_ac_place a, b;
+};
+
 template <class T>
 class LocalTensor : public ScalarAccess<LocalTensor<T>, T> {
  public:
@@ -68,6 +76,31 @@ class LocalTensor : public ScalarAccess<LocalTensor<T>, T> {
   LocalTensor(belay_ac_place place, uint32_t bytes)
       : address_{static_cast<int64_t>(place.address), bytes, static_cast<int16_t>(place.buffer),
                  static_cast<int16_t>(place.space)} {}
+
+#define BELAY_OPERATOR(symbol, operation)                                      \
+  TensorExpression<T> operator symbol(const LocalTensor &other) const {        \
+    return {"operator" #symbol, BELAY_AC_##operation, Place(), other.Place()}; \
+  }
+  BELAY_OPERATOR(+, ADD)
+  BELAY_OPERATOR(-, SUB)
+  BELAY_OPERATOR(*, MUL)
+#undef BELAY_OPERATOR
+
+  TensorExpression<T> operator/(const LocalTensor &other) const {
+    static_assert(belay::kIsFloat<T>, "division needs floats");
+    return {"operator/", BELAY_AC_DIV, Place(), other.Place()};
+  }
+
+  // Computes as many elements as this tensor has.
+  const LocalTensor &operator=(const TensorExpression<T> &value) const {
+    constexpr belay_ac_type type = belay::TypeOf<T>();
+    const belay_ac_operand operands[] = {{Place(), type, 1, 8, nullptr},
+                                         {value.a, type, 1, 8, nullptr},
+                                         {value.b, type, 1, 8, nullptr}};
+    const belay_ac_extent all = {BELAY_AC_COUNT, 0, {GetSize(), 0}};
+    belay_ac_map(value.name, value.operation, operands, 3, &all);
+    return *this;
+  }
 
   LocalTensor operator[](int64_t offset) const {
     const int64_t bytes = belay::BytesOf<T>(offset);

@@ -48,6 +48,16 @@ static bool is_decoration(const bl_token *token) {
          bl_token_is(token, "decltype");
 }
 
+// What is left as the last word of a declaration that has no name.
+static bool is_keyword(const bl_token *token) {
+  static const char *const KEYWORDS[] = {"enum",     "struct",        "class", "union",
+                                         "operator", "static_assert", "void",  "int"};
+  for (int i = 0; i < BL_COUNT(KEYWORDS); i++) {
+    if (bl_token_is(token, KEYWORDS[i])) return true;
+  }
+  return false;
+}
+
 // For `Class<T>::member`, the class.
 static const bl_token *owner_of(const bl_token *name) {
   const bl_token *before = name - 1 - bl_token_is(name - 1, "~");
@@ -80,6 +90,7 @@ static void read_head(bl_declaration *self) {
     }
   }
   self->name = latest && self->parameters && !self->is_kernel ? owner_of(latest) : latest;
+  if (self->name && !self->is_kernel && is_keyword(self->name)) self->name = NULL;
 }
 
 // The last token of the declaration, or the brace that opens a namespace or a linkage block.
