@@ -10,6 +10,9 @@ from support.backends import BACKENDS, info, is_usable
 
 FAILED_ACL = pytest.StashKey[Acl]()
 
+# Otherwise PoCL compiles each kernel a second time, at its first launch.
+os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
+
 # Many tests make calls fail, which would fill the home folder with logs.
 os.environ.setdefault("ASCEND_GLOBAL_LOG_LEVEL", "4")
 
