@@ -1,0 +1,1 @@
+"""Debugs Ascend C kernels core by core, on LLDB."""
