@@ -13,7 +13,7 @@
 
 #define LAUNCHER "libbelay_openmp_launcher.so.1"
 
-enum { MOST_ADDED = 16 };
+enum { MOST_ADDED = 16, FIRST_GCC_TO_FOLD = 15 };
 
 static bool ends_with(const char *text, const char *end) {
   const size_t length = strlen(text), end_length = strlen(end);
@@ -33,16 +33,16 @@ static bool uses_openmp(char *const *words, bool so_far) {
   return so_far;
 }
 
-// Asked, since `cc` or `mpicc` may be either. A compiler that does not answer counts as GCC.
-static bool is_llvm(const char *const *compiler) {
+// What the compiler prints for `option`, which is empty if it does not answer. Never freed.
+static const char *ask(const char *const *compiler, const char *option) {
   size_t count = 0;
   while (compiler[count]) count++;
   const char *words[count + 2];
   memcpy(words, compiler, count * sizeof *words);
-  words[count] = "--version";
+  words[count] = option;
   words[count + 1] = NULL;
   int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) return false;
+  if (pipe2(ends, O_CLOEXEC) != 0) return "";
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
@@ -55,7 +55,7 @@ static bool is_llvm(const char *const *compiler) {
   answer[fread(answer, 1, sizeof answer - 1, output)] = '\0';
   fclose(output);
   if (!error) waitpid(child, NULL, 0);
-  return strstr(answer, "clang") || strstr(answer, "flang");
+  return bl_cli_format("%s", answer);
 }
 
 static void refuse_conflicts(char *const *arguments, bl_compiler_job job, bool instrument) {
@@ -91,7 +91,9 @@ char **bl_openmp_arguments(const char *const *compiler, char **arguments, bl_com
                            bool instrument) {
   if (job == BL_JOB_NONE) return arguments;
   if (!uses_openmp(arguments, uses_openmp((char *const *)compiler, false))) return arguments;
-  if (is_llvm(compiler)) {
+  // `cc` or `mpicc` may be either.
+  const char *version = ask(compiler, "--version");
+  if (strstr(version, "clang") || strstr(version, "flang")) {
     if (instrument) bl_cli_fail(BL_EXIT_USAGE, "--check needs GCC, and the compiler is LLVM's");
     fputs("belay: warning: the OpenMP device needs GCC; LLVM's target regions will not use it\n",
           stderr);
@@ -112,6 +114,10 @@ char **bl_openmp_arguments(const char *const *compiler, char **arguments, bl_com
   }
   if (needs_launcher) end = add_launcher(end);
   *end++ = "-foffload=disable";
+  // Otherwise it would know the answer, and never ask the device.
+  if (strtol(ask(compiler, "-dumpversion"), NULL, 10) >= FIRST_GCC_TO_FOLD) {
+    *end++ = "-fno-builtin-omp_is_initial_device";
+  }
   if (instrument) {
     *end++ = bl_cli_format("-specs=%s/lib64/belay_openmp_check.specs", bl_toolkit_root());
     *end++ = "-fno-lto";

@@ -15,6 +15,7 @@ FAULTS = {
     "not_attached": "unmapped",
     "past_the_end": "out-of-bounds",
     "device_memory_on_host": "unmapped",
+    "device_heap_on_host": "unmapped",
     "copy_too_long": "out-of-bounds",
     "freed_twice": "use-after-free",
     "mapping_grows": "out-of-bounds",
@@ -22,6 +23,7 @@ FAULTS = {
 ERRORS = FAULTS | {
     "before_the_start": "out-of-bounds",
     "used_after_free": "use-after-free",
+    "early_heap": "unmapped",
     "undeclared_global": "unmapped",
     "link_not_mapped": "unmapped",
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -62,14 +63,17 @@ void bl_omp_channels_close(void) {
   }
 }
 
-void bl_omp_signal(atomic_uint *word, unsigned value) {
-  atomic_store(word, value);
-  syscall(SYS_futex, word, FUTEX_WAKE, 1, NULL, NULL, 0);
+void bl_omp_signal(bl_omp_flag *flag, unsigned value) {
+  flag->cpu = sched_getcpu();
+  flag->value = value;
+  syscall(SYS_futex, &flag->value, FUTEX_WAKE, 1, NULL, NULL, 0);
 }
 
-unsigned bl_omp_await(atomic_uint *word, int device) {
+unsigned bl_omp_await(bl_omp_flag *flag, int device) {
   const int programs_errno = errno;
-  const int64_t spin_until = bl_monotonic_ns() + SPIN_NS;
+  atomic_uint *word = &flag->value;
+  // On the same CPU, spinning would only keep the other side waiting.
+  const int64_t spin_until = flag->cpu == sched_getcpu() ? 0 : bl_monotonic_ns() + SPIN_NS;
   while (!atomic_load(word) && bl_monotonic_ns() < spin_until) bl_spin_pause();
   const struct timespec patience = {.tv_nsec = LIFE_CHECK_NS};
   while (!atomic_load(word)) {

@@ -16,11 +16,12 @@ typedef enum { BL_OMP_RUN, BL_OMP_READ, BL_OMP_WRITE } bl_omp_request;
 typedef enum { BL_OMP_DONE = 1, BL_OMP_EVENT } bl_omp_reply;
 
 typedef struct {
-  // Signals, each 0 until it is given.
-  _Alignas(BL_CACHE_LINE) atomic_uint requested;
-  _Alignas(BL_CACHE_LINE) atomic_uint replied;
-  atomic_uint event_handled;
+  _Alignas(BL_CACHE_LINE) atomic_uint value;  // 0 until it is given
+  atomic_int cpu;                             // that of whoever last gave it
+} bl_omp_flag;
 
+typedef struct {
+  bl_omp_flag requested, replied, event_handled;
   int device, index;
   bl_omp_request request;
   bl_omp_body *body;
@@ -43,9 +44,9 @@ void bl_omp_channels_leave(void);
 // Returns when the devices' processes have ended.
 void bl_omp_channels_close(void);
 
-void bl_omp_signal(atomic_uint *word, unsigned value);
+void bl_omp_signal(bl_omp_flag *flag, unsigned value);
 // Takes the signal. The host names the `device` that may die meanwhile; a device, BL_OMP_HOST.
-unsigned bl_omp_await(atomic_uint *word, int device);
+unsigned bl_omp_await(bl_omp_flag *flag, int device);
 
 // These return when the work is done, and report the device's events as they come.
 void bl_omp_run(int device, bl_omp_body *body, void *const *arguments, size_t count,

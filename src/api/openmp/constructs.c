@@ -33,8 +33,8 @@ static BL_OMP_THREAD_LOCAL data_region *innermost;
 static int choose_device(int device, const void *caller) {
   bl_omp_prepare();
   if (device == HOST_FALLBACK || bl_omp.devices == 0) return BL_OMP_HOST;
-  if (device == DEFAULT_DEVICE) device = bl_gomp.omp_get_default_device();
-  if (device == bl_omp.devices) return BL_OMP_HOST;
+  if (device == DEFAULT_DEVICE) device = bl_omp_default_device();
+  if (device == bl_omp.devices || device == BL_OMP_HOST) return BL_OMP_HOST;
   bl_omp_require(device, caller);
   return device;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/openmp/objects.h"
 #include "api/openmp/relaunch.h"
 #include "api/openmp/states.h"
 
@@ -20,7 +21,7 @@
 static inline __attribute__((always_inline)) void check(const volatile void *pointer, size_t size,
                                                         bool writes, const void *caller) {
   const uintptr_t address = (uintptr_t)pointer, offset = address - bl_omp_arena.start;
-  if (__builtin_expect(offset < bl_omp_arena.size && bl_omp_arena.states && size - 1 < 8, 1)) {
+  if (__builtin_expect(offset < bl_omp_arena.state_count && size - 1 < 8, 1)) {
     const uint64_t ones = 0x0101010101010101U >> (64 - 8 * size);
     uint64_t states = 0;
     memcpy(&states, bl_omp_arena.states + offset, size);
@@ -36,6 +37,10 @@ static inline __attribute__((always_inline)) void check(const volatile void *poi
     }
   }
   if (!bl_omp.checking) return;
+  if (bl_omp.process != BL_OMP_HOST && offset >= bl_omp_arena.size &&
+      (address < bl_omp_statics.start || address >= bl_omp_statics.end)) {
+    return;
+  }
   (bl_omp.process == BL_OMP_HOST ? bl_omp_host_access : bl_omp_device_access)(address, size, writes,
                                                                               caller);
 }

@@ -19,6 +19,7 @@
 
 #include "api/openmp/arena.h"
 #include "api/openmp/channel.h"
+#include "api/openmp/objects.h"
 
 extern char *initial_stack __asm__("__libc_stack_end");
 
@@ -29,7 +30,9 @@ typedef struct {
   size_t size;
 } span;
 
+static span devices_half;
 static int host_socket;
+static char *heap_start, *heap_end;  // at the fork
 
 static char *reserve(void *where, size_t size) {
   const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (where ? MAP_FIXED_NOREPLACE : 0);
@@ -37,30 +40,30 @@ static char *reserve(void *where, size_t size) {
   return start == MAP_FAILED ? NULL : start;
 }
 
-// The range that the host's later mappings will fill. The devices keep it reserved.
-static span reserve_for_host(void) {
-  span range = {NULL, (size_t)1 << 40};
+// For later mappings: one half is the host's and the other the devices'. Each process gives up its
+// own half to the kernel, and keeps the other reserved.
+static span reserve_halves(void) {
+  span range = {NULL, (size_t)1 << 41};
   while (range.size > 0 && !(range.start = reserve(NULL, range.size))) range.size /= 4;
   return range;
 }
 
 // The kernel would give out the holes among the libraries before it reached that range.
-static void fill_holes(span hosts) {
-  char *beyond = reserve(NULL, hosts.size);
-  const bool grows_down = !beyond || beyond < hosts.start;
-  if (beyond) munmap(beyond, hosts.size);
-  for (size_t size = hosts.size; size >= (size_t)getpagesize();) {
+static void fill_holes(span halves) {
+  char *beyond = reserve(NULL, halves.size);
+  const bool grows_down = !beyond || beyond < halves.start;
+  if (beyond) munmap(beyond, halves.size);
+  for (size_t size = halves.size; size >= (size_t)getpagesize();) {
     char *hole = reserve(NULL, size);
-    if (hole && (hole > hosts.start) == grows_down) continue;
+    if (hole && (hole > halves.start) == grows_down) continue;
     if (hole) munmap(hole, size);
     size /= 2;
   }
 }
 
-// The heap's present pages are in the devices too, so the host must take no more from them.
-static void use_up_heap(const char *heap_end) {
+// The heap's present pages are in every process, so none may take more from them.
+static void use_up_heap(void) {
   static void *volatile taken;  // a list, so that no leak checker objects
-  const char *heap_start = heap_end - mallinfo2().arena;
   for (int size = LARGEST_CACHED_CHUNK; size > 0; size -= CHUNK_STEP) {
     void **chunk = NULL;
     while ((chunk = malloc(size)) && (char *)chunk >= heap_start && (char *)chunk < heap_end) {
@@ -111,14 +114,19 @@ static void watch_host(void) {
   _exit(EXIT_SUCCESS);
 }
 
-static noreturn void become_device(int device, int socket, span hosts, char *heap_end) {
+static noreturn void become_device(int device, int socket, span halves) {
   static ucontext_t watcher;
   bl_omp.process = device;
   host_socket = socket;
   bl_omp_channels_leave();
   (void)prctl(PR_SET_NAME, "belay-device");
-  fill_holes(hosts);
+  fill_holes(halves);
+  if (halves.start) munmap(devices_half.start, devices_half.size);
   (void)reserve(heap_end, getpagesize());  // stops the heap from growing
+  if (bl_omp_statics.count > 0) {
+    use_up_heap();
+    bl_omp_statics_add((uintptr_t)heap_start, heap_end - heap_start);
+  }
   (void)mprotect(bl_omp_arena.bytes, bl_omp_arena.size, PROT_NONE);
   claim_signals();
   (void)on_exit(on_device_exit, NULL);
@@ -137,7 +145,7 @@ static int above_standard_streams(int socket) {
 }
 
 // The device is a grandchild, so that the program's own wait() never sees it.
-static void fork_device(int device, span hosts, char *heap_end) {
+static void fork_device(int device, span halves) {
   int sockets[2];
   const bool connected = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0;
   for (int i = 0; connected && i < 2; i++) sockets[i] = above_standard_streams(sockets[i]);
@@ -145,7 +153,7 @@ static void fork_device(int device, span hosts, char *heap_end) {
   if (child < 0) bl_omp_refuse(NULL, "cannot start OpenMP device %d: %s", device, strerror(errno));
   if (child == 0) {
     close(sockets[0]);
-    if (fork() == 0) become_device(device, sockets[1], hosts, heap_end);
+    if (fork() == 0) become_device(device, sockets[1], halves);
     _exit(EXIT_SUCCESS);
   }
   close(sockets[1]);
@@ -159,9 +167,15 @@ void bl_omp_fork_devices(void) {
   (void)fflush(NULL);
   (void)malloc_trim(0);
   const uintptr_t page = getpagesize();
-  char *heap_end = (char *)BL_ROUND_UP((uintptr_t)sbrk(0), page);
-  const span hosts = reserve_for_host();
-  for (int device = 0; device < bl_omp.devices; device++) fork_device(device, hosts, heap_end);
-  if (hosts.start) munmap(hosts.start, hosts.size);
-  use_up_heap(heap_end);
+  heap_start = (char *)sbrk(0) - mallinfo2().arena;
+  heap_end = (char *)BL_ROUND_UP((uintptr_t)sbrk(0), page);
+  const span halves = reserve_halves();
+  if (halves.start) devices_half = (span){halves.start + halves.size / 2, halves.size / 2};
+  for (int device = 0; device < bl_omp.devices; device++) fork_device(device, halves);
+  if (halves.start) munmap(halves.start, halves.size / 2);
+  use_up_heap();
+}
+
+bool bl_omp_in_device_heap(uintptr_t address) {
+  return address - (uintptr_t)devices_half.start < devices_half.size;
 }

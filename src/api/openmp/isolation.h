@@ -3,7 +3,13 @@
 #ifndef BELAY_API_OPENMP_ISOLATION_H
 #define BELAY_API_OPENMP_ISOLATION_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
 // Returns only in the host.
 void bl_omp_fork_devices(void);
+
+// Whether the address lies where the devices keep their stacks and what their regions allocate.
+bool bl_omp_in_device_heap(uintptr_t address);
 
 #endif

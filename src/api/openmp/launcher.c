@@ -13,6 +13,8 @@
 #include "api/openmp/relaunch.h"
 #include "base/macros.h"
 
+#define LLVM_RUNTIME "__tgt_register_lib"
+
 // The constructor runs before those of the C library and the sanitizers, which therefore run only
 // once. So it allocates nothing, and avoids the functions that sanitizers wrap.
 
@@ -40,6 +42,8 @@ static char **entry_of(char **environment, const char *name) {
   return environment;
 }
 
+static void say(const char *text) { syscall(SYS_write, STDERR_FILENO, text, length_of(text)); }
+
 static noreturn void refuse_late(const char *library) {
   fprintf(stderr, "belay: error: " BL_OMP_LATE_LIBRARY "\n", library);
   exit(EXIT_FAILURE);
@@ -62,7 +66,14 @@ REFUSED(GOMP_target_enter_exit_data)
 REFUSED(GOMP_target_ext)
 REFUSED(GOMP_target_update)
 REFUSED(GOMP_target_update_ext)
-REFUSED(omp_target_alloc)
+
+BL_OMP_PUBLIC void *omp_target_alloc(size_t size, int device) {
+  typedef void *allocator(size_t, int);
+  allocator *llvms =
+      dlsym(RTLD_DEFAULT, LLVM_RUNTIME) ? (allocator *)dlsym(RTLD_NEXT, __func__) : NULL;
+  if (!llvms) refuse_caller(__builtin_return_address(0));
+  return llvms(size, device);
+}
 
 typedef struct {
   const char *user;  // the name of an object that uses offload
@@ -76,7 +87,7 @@ static int look_at(struct dl_phdr_info *object, size_t size, void *context) {
   if (bl_omp_imports(object, "GOMP_target") || bl_omp_imports(object, "omp_target_alloc")) {
     found->user = object->dlpi_name;
   }
-  if (bl_omp_imports(object, "__tgt_register_lib")) found->has_llvm_runtime = true;
+  if (bl_omp_imports(object, LLVM_RUNTIME)) found->has_llvm_runtime = true;
   for (int i = 0; i < object->dlpi_phnum; i++) {
     const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
     if ((uintptr_t)look_at - object->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
@@ -129,6 +140,10 @@ __attribute__((constructor)) static void launch(int count, char **arguments, cha
   if (!environment || *entry_of(environment, BL_OMP_RELAUNCHED)) return;
   survey found = {0};
   dl_iterate_phdr(look_at, &found);
+  if (found.has_llvm_runtime) {
+    say("belay: warning: the program has LLVM's offload runtime, so it does not use Belay's "
+        "device\n");
+  }
   if (!found.user || !found.launcher || found.has_llvm_runtime) return;
 
   // A library that dlopen loads joins the global scope only after its constructors.
@@ -141,9 +156,7 @@ __attribute__((constructor)) static void launch(int count, char **arguments, cha
   // A loader that was run as a command has dropped its own arguments, and a privileged program's
   // ignores the variables.
   if (getauxval(AT_BASE) && !getauxval(AT_SECURE)) relaunch(found.launcher, arguments, environment);
-  static const char FAILED[] =
-      "belay: error: cannot start the program again with the OpenMP device; it must be run "
-      "directly, without privileges, and with /proc mounted\n";
-  syscall(SYS_write, STDERR_FILENO, FAILED, sizeof FAILED - 1);
+  say("belay: error: cannot start the program again with the OpenMP device; it must be run "
+      "directly, without privileges, and with /proc mounted\n");
   syscall(SYS_exit_group, EXIT_FAILURE);
 }

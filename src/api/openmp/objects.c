@@ -76,13 +76,18 @@ static void add_variables(const object *self) {
   }
 }
 
+void bl_omp_statics_add(uintptr_t start, size_t size) {
+  bl_omp_static_data *all = &bl_omp_statics;
+  all->start = all->count ? BL_MIN(all->start, start) : start;
+  all->end = BL_MAX(all->end, start + size);
+  all->spans = grown(all->spans, all->count, sizeof *all->spans);
+  all->spans[all->count].start = start;
+  all->spans[all->count++].size = size;
+}
+
 static void add_static_data(const object *self, const char *name) {
   const ElfW(Shdr) *section = section_named(self, name);
-  if (!section) return;
-  bl_omp_static_data *all = &bl_omp_statics;
-  all->spans = grown(all->spans, all->count, sizeof *all->spans);
-  all->spans[all->count].start = self->bias + section->sh_addr;
-  all->spans[all->count++].size = section->sh_size;
+  if (section) bl_omp_statics_add(self->bias + section->sh_addr, section->sh_size);
 }
 
 static int add_object(struct dl_phdr_info *loaded, size_t size, void *unused) {

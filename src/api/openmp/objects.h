@@ -13,8 +13,10 @@ typedef struct {
   uint8_t *states;  // when checking: `size` bytes for each device, shared between the processes
 } bl_omp_variable;
 
-// The writable data of the instrumented objects.
+// Host memory that a device can reach all the same, because it was there before the fork: the
+// writable data of the instrumented objects, and the heap as it was. Empty unless checking.
 typedef struct {
+  uintptr_t start, end;  // around all of the spans
   int count;
   struct {
     uintptr_t start, size;
@@ -22,6 +24,8 @@ typedef struct {
 } bl_omp_static_data;
 
 extern BL_SHARED bl_omp_static_data bl_omp_statics;
+
+void bl_omp_statics_add(uintptr_t start, size_t size);
 
 // Refuses an object whose table of variables is missing.
 void bl_omp_objects_read(void);

@@ -12,9 +12,11 @@
 
 #include "api/openmp/arena.h"
 #include "api/openmp/channel.h"
+#include "api/openmp/isolation.h"
 #include "api/openmp/objects.h"
 #include "api/openmp/states.h"
 #include "api/openmp/table.h"
+#include "base/signals.h"
 #include "base/symbols.h"
 #include "check/trace.h"
 
@@ -182,10 +184,10 @@ static noreturn void stop_at_access(bl_finding *finding, const bl_omp_event *eve
     finding->help = "use less private data, or raise OMP_STACKSIZE and ulimit -s";
     bl_omp_stop(finding, "a thread of device %d overflows its stack", device);
   }
-  if (event->is_wild || event->address < NULL_PAGES) {
+  if (event->is_wild || event->address < NULL_PAGES || bl_omp_in_device_heap(event->address)) {
     finding->help = "set the pointer on the device, or map it with `to` and map what it points to";
     bl_omp_stop(finding, "%s memory through a %s pointer", who,
-                event->is_wild ? "wild or uninitialised" : "null");
+                event->is_wild || event->address >= NULL_PAGES ? "wild or uninitialised" : "null");
   }
   const bl_omp_mapping *mapping = bl_omp_mapping_over(device, event->address, 1);
   if (mapping) {
@@ -210,6 +212,12 @@ static bool is_not_the_users(const char *name) {
 }
 
 static void report_static(bl_finding *finding, const bl_omp_event *event, int device) {
+  if (!bl_omp_objects_hold((const void *)event->address)) {
+    finding->help = "map what the pointer points to, as in map(tofrom: p[0:n])";
+    bl_finding_report(finding, "device %d %s host memory from before main, which is not mapped",
+                      device, VERBS[event->access]);
+    return;
+  }
   const char *name = bl_omp_symbol_at(event->address);
   if (name && is_not_the_users(name)) return;
   const bool is_link = bl_omp_variable_at(event->address) != NULL;
@@ -258,7 +266,9 @@ static void on_host_fault(int number, siginfo_t *information, void *context) {
   static BL_OMP_THREAD_LOCAL const void *passed_on;
   bl_omp_event event = {.what = BL_OMP_SIGNALLED};
   const void *instruction = bl_omp_describe_fault(&event, information, context);
-  if (event.what == BL_OMP_BAD_ACCESS && (bl_omp_in_arena(event.address) || bl_omp_copying_for)) {
+  if (event.what == BL_OMP_BAD_ACCESS &&
+      (bl_omp_in_arena(event.address) || bl_omp_in_device_heap(event.address) ||
+       bl_omp_copying_for)) {
     bl_omp_stack_take(&event.stack, instruction);
     bl_finding finding = {.kind = BL_FINDING_OUT_OF_BOUNDS,
                           .operation = "omp target",
@@ -267,23 +277,20 @@ static void on_host_fault(int number, siginfo_t *information, void *context) {
     (void)snprintf(who, sizeof who, "the host %s", VERBS[event.access]);
     bl_omp_lock();
     if (bl_omp_in_arena(event.address)) stop_near_block(&finding, who, BL_OMP_HOST, event.address);
+    if (bl_omp_in_device_heap(event.address)) {
+      finding.kind = BL_FINDING_UNMAPPED;
+      finding.help = "copy the data itself back, not a pointer to it";
+      bl_omp_stop(&finding, "%s memory that a target region allocated on its device", who);
+    }
     finding.help = "check the section's pointer and length, and that the data is not yet freed";
     bl_omp_stop(&finding, "a clause names host memory at %#" PRIxPTR " that cannot be %s",
                 event.address, LABELS[event.access]);
   }
   // The handler that this one displaced may hand the same signal back.
-  const bool handed_back = passed_on && (const void *)information == passed_on;
-  if (handed_back || displaced.sa_handler == SIG_DFL || displaced.sa_handler == SIG_IGN) {
-    (void)signal(number, SIG_DFL);
-    (void)raise(number);
-    return;
-  }
+  const struct sigaction fatal = {.sa_handler = SIG_DFL};
+  const struct sigaction *next = information == passed_on ? &fatal : &displaced;
   passed_on = information;
-  if (displaced.sa_flags & SA_SIGINFO) {
-    displaced.sa_sigaction(number, information, context);
-  } else {
-    displaced.sa_handler(number);
-  }
+  bl_signal_pass_on(next, number, information, context);
   passed_on = NULL;
 }
 

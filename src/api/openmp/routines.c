@@ -11,7 +11,7 @@
 
 #define CALLER __builtin_return_address(0)
 
-enum { INVALID = -2, ALLOCATION_ALIGNMENT = 16, PIECE = 64 << 10 };
+enum { LIBGOMP_INVALID_DEVICE = -4, INVALID = -2, ALLOCATION_ALIGNMENT = 16, PIECE = 64 << 10 };
 
 static int device_count(void) {
   bl_omp_prepare();
@@ -21,10 +21,18 @@ static int device_count(void) {
 static int is_on_host(void) { return bl_omp_current_device() == BL_OMP_HOST; }
 static int own_number(void) { return is_on_host() ? device_count() : bl_omp_current_device(); }
 
+// Under OMP_TARGET_OFFLOAD=mandatory, a libgomp that knows of no device has no default one.
+int bl_omp_default_device(void) {
+  const bool has_devices = device_count() > 0;
+  const int chosen = bl_gomp.omp_get_default_device();
+  return chosen == LIBGOMP_INVALID_DEVICE && has_devices ? 0 : chosen;
+}
+
 // Each has a second name, for Fortran.
 #define QUERY(name, answer)                         \
   BL_OMP_PUBLIC int name(void) { return answer(); } \
   BL_OMP_PUBLIC int name##_(void) { return answer(); }
+QUERY(omp_get_default_device, bl_omp_default_device)
 QUERY(omp_get_num_devices, device_count)
 QUERY(omp_get_initial_device, device_count)
 QUERY(omp_is_initial_device, is_on_host)

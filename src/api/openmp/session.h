@@ -39,6 +39,8 @@ noreturn void bl_omp_refuse(const void *caller, const char *format, ...) BL_PRIN
 // Returns `memory`, the result of an allocation, unless it is NULL.
 void *bl_omp_allocated(void *memory) __attribute__((returns_nonnull));
 
+int bl_omp_default_device(void);
+
 // Makes ready for work on `device`, or refuses it.
 void bl_omp_require(int device, const void *caller);
 

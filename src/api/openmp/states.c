@@ -107,7 +107,8 @@ void bl_omp_states_copied_in(const bl_omp_mapping *mapping, uintptr_t host, size
   uint8_t *states = states_at(mapping, host);
   memset(states, BL_OMP_PRESENT, size);
   const bl_omp_loss *loss = (const bl_omp_loss *)bl_range_map_overlap(&losses, host, size);
-  if (!loss) return;
+  // A region that is repeated may well use its input as scratch space each time.
+  if (!loss || loss->mapped_by == mapping->made_by) return;
   const uintptr_t start = BL_MAX(host, loss->host.start), offset = start - loss->host.start;
   const size_t common = BL_MIN(host + size, bl_range_end(&loss->host)) - start;
   if (memcmp((const void *)start, loss->values + offset, common) != 0) return;

@@ -154,6 +154,11 @@ static void add_openmp_cells(const bl_matrix *matrix, bl_program *program, const
     unified.run = MANDATORY "belay run --memory unified -- ./program";
     copy.run = MANDATORY "belay run --memory copy -- ./program";
     checked.run = MANDATORY "belay run --memory copy --check -- ./program";
+    // Not every GCC writes the tables that separate memory needs.
+    char *through_belay = bl_cli_format("belay cc --compiler %s", with->command);
+    copy.probe = checked.probe =
+        probe_for(&(compiler){.command = through_belay}, "-fopenmp", MANDATORY);
+    free(through_belay);
     if (strtol(strchr(with->label, ' '), NULL, 10) < 12) {
       unified.message = copy.message = checked.message = "Belay's device needs GCC 12 or later";
     }

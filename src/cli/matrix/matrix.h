@@ -83,8 +83,8 @@ void bl_matrix_add_own_cells(bl_matrix *matrix);
 void bl_matrix_add_cells_from(bl_matrix *matrix, const char *path);
 // Returns the program's copy of `cell`, or NULL if --only leaves it out.
 bl_cell *bl_matrix_add_cell(const bl_matrix *matrix, bl_program *program, bl_cell cell);
-// `compiler` and `flags` are shell text.
-char *bl_build_command(const bl_matrix *matrix, const bl_program *program, const char *compiler,
+// `command` and `flags` are shell text.
+char *bl_build_command(const bl_matrix *matrix, const bl_program *program, const char *command,
                        const char *flags);
 
 // runner.c

@@ -154,7 +154,8 @@ void bl_matrix_run(const bl_matrix *matrix) {
     plan.total += each->cell_count;
   plan.cells = bl_cli_allocated(calloc(plan.total + 1, sizeof(bl_cell *)));
   for (int compared = 0; compared < 2; compared++) {
-    plan.count = plan.taken = 0;
+    plan.count = 0;
+    plan.taken = 0;
     for (const bl_program *each = matrix->programs; each < end; each++) {
       for (size_t i = 0; i < each->cell_count; i++) {
         if ((each->cells[i]->reference != NULL) == compared)

@@ -15,11 +15,15 @@ static int read_linked(void) { return linked; }          // link_not_mapped
 
 static void store_through(int *p, int mapped) {
 #pragma omp target map(p [0:mapped])
-  p[0] = 1;  // small_heap large_heap stack
+  p[0] = 1;  // small_heap large_heap stack early_heap
 }
 
 SCENARIO(small_heap) { store_through(counting(1), FIXED); }
 SCENARIO(large_heap) { store_through(counting(1 << 20), FIXED); }
+
+static int *early;
+__attribute__((constructor)) static void allocate_early(void) { early = counting(1); }
+SCENARIO(early_heap) { store_through(early, FIXED); }
 
 SCENARIO(stack) {
   int local[1] = {0};
@@ -56,6 +60,14 @@ SCENARIO(device_memory_on_host) {
   int *memory = omp_target_alloc(sizeof *memory, FIXED ? omp_get_initial_device() : 0);
   *memory = 1;  // device_memory_on_host
   omp_target_free(memory, omp_get_initial_device());
+}
+
+SCENARIO(device_heap_on_host) {
+  int *memory = NULL;
+  const int on_device = !FIXED;
+#pragma omp target if (on_device) map(from : memory)
+  memory = calloc(1, sizeof *memory);
+  sink = *memory;  // device_heap_on_host
 }
 
 SCENARIO(copy_too_long) {
@@ -183,12 +195,13 @@ SCENARIO(still_mapped) {
 #pragma omp target exit data if (FIXED) map(release : a [0:N])
 }
 
-#define ALL(F)                                                                                     \
-  F(small_heap)                                                                                    \
-  F(large_heap) F(stack) F(not_attached) F(past_the_end) F(before_the_start)                       \
-      F(device_memory_on_host) F(copy_too_long) F(freed_twice) F(used_after_free) F(mapping_grows) \
-          F(undeclared_global) F(link_not_mapped) F(allocated_only) F(stale_on_device)             \
-              F(never_copied_back) F(result_dropped) F(global_stale_on_device)                     \
-                  F(global_stale_on_host) F(garbage_copied_back) F(garbage_read)                   \
-                      F(host_write_lost) F(still_mapped)
+#define ALL(F)                                                                             \
+  F(small_heap)                                                                            \
+  F(large_heap)                                                                            \
+  F(stack) F(early_heap) F(not_attached) F(past_the_end) F(before_the_start)               \
+      F(device_memory_on_host) F(device_heap_on_host) F(copy_too_long) F(freed_twice)      \
+          F(used_after_free) F(mapping_grows) F(undeclared_global) F(link_not_mapped)      \
+              F(allocated_only) F(stale_on_device) F(never_copied_back) F(result_dropped)  \
+                  F(global_stale_on_device) F(global_stale_on_host) F(garbage_copied_back) \
+                      F(garbage_read) F(host_write_lost) F(still_mapped)
 MAIN(ALL)
