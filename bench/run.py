@@ -18,8 +18,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=9, help="the best one counts (default: 9)")
     parser.add_argument("--publish", action="store_true", help="rewrite the tables in docs/")
     arguments = parser.parse_args()
-    if arguments.publish and arguments.pattern not in ("", "llama", "CFAR"):
-        parser.error("--publish replaces whole tables, so it needs every case, llama or CFAR")
+    if arguments.publish and arguments.pattern not in ("", "llama", "CFAR", "OpenMP"):
+        parser.error("--publish replaces whole tables, so give no pattern, llama, CFAR or OpenMP")
     return arguments
 
 
@@ -89,6 +89,19 @@ def time_cfar(prefix: Path, threads: list[int], arguments: argparse.Namespace) -
     return True
 
 
+def time_offload(prefix: Path, threads: list[int], arguments: argparse.Namespace) -> bool:
+    import offload_cases
+    import report
+
+    if not re.search(arguments.pattern, offload_cases.NAME):
+        return False
+    rows = offload_cases.rows(prefix, threads, arguments.rounds)
+    table = report.table(offload_cases.HEADINGS, rows)
+    text = f"{report.machine(instruction_set(prefix))}\n\n{table}\n"
+    show("offload", text, arguments.publish, "openmp.md")
+    return True
+
+
 def main() -> None:
     arguments = parse_arguments()
     # These would hold OpenBLAS to slower kernels, and it reads them as it loads.
@@ -103,6 +116,7 @@ def main() -> None:
     ran = [
         time_operators(prefix, threads, arguments),
         time_cfar(prefix, threads, arguments),
+        time_offload(prefix, threads, arguments),
         time_llama(prefix, max(threads), arguments),
     ]
     if not any(ran):

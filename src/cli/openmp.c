@@ -13,7 +13,7 @@
 
 #define LAUNCHER "libbelay_openmp_launcher.so.1"
 
-enum { MOST_ADDED = 16, FIRST_GCC_TO_FOLD = 15 };
+enum { MOST_ADDED = 16 };
 
 static bool ends_with(const char *text, const char *end) {
   const size_t length = strlen(text), end_length = strlen(end);
@@ -114,9 +114,12 @@ char **bl_openmp_arguments(const char *const *compiler, char **arguments, bl_com
   }
   if (needs_launcher) end = add_launcher(end);
   *end++ = "-foffload=disable";
-  // Otherwise it would know the answer, and never ask the device.
-  if (strtol(ask(compiler, "-dumpversion"), NULL, 10) >= FIRST_GCC_TO_FOLD) {
-    *end++ = "-fno-builtin-omp_is_initial_device";
+  // Newer compilers would answer these themselves, as if there were no device.
+  const long release = strtol(ask(compiler, "-dumpversion"), NULL, 10);
+  if (release >= 15) *end++ = "-fno-builtin-omp_is_initial_device";
+  if (release >= 16) {
+    *end++ = "-fno-builtin-omp_get_initial_device";
+    *end++ = "-fno-builtin-omp_get_num_devices";
   }
   if (instrument) {
     *end++ = bl_cli_format("-specs=%s/lib64/belay_openmp_check.specs", bl_toolkit_root());
@@ -124,6 +127,7 @@ char **bl_openmp_arguments(const char *const *compiler, char **arguments, bl_com
   }
   if (instrument && job == BL_JOB_LINK) {
     *end++ = "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=free";
+    *end++ = "-lbelay_openmp_quick_check";
     *end++ = "-l:libbelay_openmp_check.so.1";
   }
   return all;

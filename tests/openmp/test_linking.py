@@ -41,8 +41,9 @@ def test_a_plain_binary_gets_the_device_from_run(run, belay):
         assert result.stdout.split() == [str(ON_DEVICE)] * 2
 
 
-def test_a_library_brings_the_device_with_it(run, belay):
-    belay("cc", *SHARED)
+@pytest.mark.parametrize("options", [[], ["--check"]])
+def test_a_library_brings_the_device_with_it(run, belay, options):
+    belay("cc", *options, *SHARED)
     run("gcc", "caller.c", "./libwhere.so")
     run("./a.out", status=ON_DEVICE)
 
@@ -88,3 +89,13 @@ def test_unsupported_links_are_refused(belay, flag):
 def test_a_binary_without_its_tables_is_refused(run, belay):
     run("gcc", "-fopenmp", "-Wl,--gc-sections", "where.c", "caller.c")
     assert "no offload tables" in belay("run", "./a.out", status=1).stderr
+
+
+def test_a_moved_install_with_a_space_in_its_path(run, prefix, toolkit, tmp_path):
+    moved = tmp_path / "moved here"
+    shutil.copytree(toolkit / "lib64", moved / toolkit.relative_to(prefix) / "lib64", symlinks=True)
+    belay = shutil.copytree(prefix / "bin", moved / "bin") / "belay"
+    run(belay, "cc", "--check", "-fopenmp", "where.c", "caller.c")
+    run("./a.out", status=ON_DEVICE)
+    run("gcc", "-fopenmp", "where.c", "caller.c")
+    run(belay, "run", "./a.out", status=ON_DEVICE)

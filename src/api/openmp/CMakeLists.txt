@@ -15,6 +15,13 @@ target_link_libraries(belay_openmp PRIVATE belay Threads::Threads ${CMAKE_DL_LIB
 belay_openmp_library(belay_openmp_check instrumentation.c)
 target_link_libraries(belay_openmp_check PRIVATE belay_openmp Threads::Threads)
 
+add_library(belay_openmp_quick_check STATIC quick_check.c)
+target_include_directories(belay_openmp_quick_check PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(belay_openmp_quick_check PRIVATE -fno-sanitize=all -fno-lto)
+set_target_properties(belay_openmp_quick_check PROPERTIES
+  ARCHIVE_OUTPUT_DIRECTORY ${BELAY_TOOLKIT_BUILD}/lib64)
+install(TARGETS belay_openmp_quick_check ARCHIVE DESTINATION ${BELAY_TOOLKIT}/lib64)
+
 belay_openmp_library(belay_openmp_launcher imports.c launcher.c)
 target_compile_definitions(belay_openmp_launcher
   PRIVATE DEVICE_LIBRARY="$<TARGET_FILE_NAME:belay_openmp>")

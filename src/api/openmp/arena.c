@@ -68,8 +68,7 @@ void bl_omp_arena_create(void) {
   }
   openings = bl_omp_share(sizeof *openings + MOST_SLOTS * sizeof *openings->entries);
   bl_omp_arena = (bl_omp_arena_layout){(uintptr_t)hidden, size, bytes,
-                                       bl_omp.checking ? bl_omp_share(size) : NULL,
-                                       bl_omp.checking ? size : 0};
+                                       bl_omp.checking ? bl_omp_share(size) : NULL};
 }
 
 void bl_omp_poison(uintptr_t address, size_t size) {

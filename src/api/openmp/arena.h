@@ -30,7 +30,6 @@ typedef struct {
   size_t size;
   uint8_t *bytes;   // the host's way in
   uint8_t *states;  // when checking, one for each byte: see states.h
-  size_t state_count;
 } bl_omp_arena_layout;
 
 extern BL_SHARED bl_omp_arena_layout bl_omp_arena;

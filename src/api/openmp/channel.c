@@ -118,6 +118,8 @@ static void call(bl_omp_channel *channel, bl_omp_request request, const void *ca
   channel->request = request;
   bl_omp_signal(&channel->requested, 1);
   while (bl_omp_await(&channel->replied, channel->device) == BL_OMP_EVENT) {
+    if (request != BL_OMP_RUN)
+      channel->event.stack = (bl_omp_stack){caller != NULL, {(void *)caller}};
     bl_omp_report_event(&channel->event, channel->device, caller);
     bl_omp_signal(&channel->event_handled, 1);
   }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/openmp/objects.h"
+#include "api/openmp/quick_check.h"
 #include "api/openmp/relaunch.h"
 #include "api/openmp/states.h"
 
@@ -17,27 +18,23 @@
 #define HOOK(...) ENTRY("__tsan_", __VA_ARGS__)
 #define WRAPPER(...) ENTRY("__wrap_", __VA_ARGS__)
 
-// Nearly every access on a device is to bytes that are present and good, or to its own stack.
-static inline __attribute__((always_inline)) void check(const volatile void *pointer, size_t size,
-                                                        bool writes, const void *caller) {
-  const uintptr_t address = (uintptr_t)pointer, offset = address - bl_omp_arena.start;
-  if (__builtin_expect(offset < bl_omp_arena.state_count && size - 1 < 8, 1)) {
-    const uint64_t ones = 0x0101010101010101U >> (64 - 8 * size);
-    uint64_t states = 0;
-    memcpy(&states, bl_omp_arena.states + offset, size);
-    if (__builtin_expect(writes ? states == ones * (BL_OMP_PRESENT | BL_OMP_DEVICE_NEWER)
-                                : (states & ones * (BL_OMP_PRESENT | BL_OMP_BAD_ON_DEVICE)) == ones,
-                         1)) {
-      return;
-    }
-    if (writes && (states & ones) == ones && bl_omp.process != BL_OMP_HOST) {
-      states = ones * (BL_OMP_PRESENT | BL_OMP_DEVICE_NEWER);
-      memcpy(bl_omp_arena.states + offset, &states, size);
-      return;
-    }
-  }
+bl_omp_window bl_omp_checked_window;
+
+__attribute__((constructor)) static void open_window(void) {
+  const uint64_t ones = 0x0101010101010101U;
+  bl_omp_checked_window =
+      (bl_omp_window){.start = bl_omp_arena.start,
+                      .size = bl_omp_arena.states ? bl_omp_arena.size : 0,
+                      .states = bl_omp_arena.states,
+                      .read_mask = ones * (BL_OMP_PRESENT | BL_OMP_BAD_ON_DEVICE),
+                      .readable = ones * BL_OMP_PRESENT,
+                      .written = ones * (BL_OMP_PRESENT | BL_OMP_DEVICE_NEWER)};
+}
+
+void bl_omp_check(const volatile void *pointer, size_t size, bool writes, const void *caller) {
+  const uintptr_t address = (uintptr_t)pointer;
   if (!bl_omp.checking) return;
-  if (bl_omp.process != BL_OMP_HOST && offset >= bl_omp_arena.size &&
+  if (bl_omp.process != BL_OMP_HOST && !bl_omp_in_arena(address) &&
       (address < bl_omp_statics.start || address >= bl_omp_statics.end)) {
     return;
   }
@@ -46,18 +43,14 @@ static inline __attribute__((always_inline)) void check(const volatile void *poi
 }
 
 HOOK(void, init, void) {}
-HOOK(void, read_range, void *address, size_t size) { check(address, size, false, CALLER); }
-HOOK(void, write_range, void *address, size_t size) { check(address, size, true, CALLER); }
-HOOK(void, vptr_update, void **address, void *value) { check(address, sizeof value, true, CALLER); }
+HOOK(void, read_range, void *address, size_t size) { bl_omp_check(address, size, false, CALLER); }
+HOOK(void, write_range, void *address, size_t size) { bl_omp_check(address, size, true, CALLER); }
+HOOK(void, vptr_update, void **address, void *value) {
+  bl_omp_check(address, sizeof value, true, CALLER);
+}
 
-#define ACCESSES(size)                                                           \
-  HOOK(void, read##size, void *address) { check(address, size, false, CALLER); } \
-  HOOK(void, write##size, void *address) { check(address, size, true, CALLER); }
-ACCESSES(1)
-ACCESSES(2)
-ACCESSES(4)
-ACCESSES(8)
-ACCESSES(16)
+HOOK(void, read16, void *address) { bl_omp_check(address, 16, false, CALLER); }
+HOOK(void, write16, void *address) { bl_omp_check(address, 16, true, CALLER); }
 
 // The order that the program asks for comes last and is ignored: the strongest serves for all.
 HOOK(void, atomic_thread_fence, void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
@@ -87,8 +80,8 @@ static __uint128_t load_wide(volatile __uint128_t *address) {
 
 #define UPDATE(bits, type, width, name, reads, result)                    \
   HOOK(type, atomic##bits##_##name, volatile type *address, type value) { \
-    if (reads) check(address, sizeof value, false, CALLER);               \
-    check(address, sizeof value, true, CALLER);                           \
+    if (reads) bl_omp_check(address, sizeof value, false, CALLER);        \
+    bl_omp_check(address, sizeof value, true, CALLER);                    \
     type old = load_##width(address);                                     \
     while (!swap_##width(address, &old, (type)(result))) continue;        \
     return old;                                                           \
@@ -96,15 +89,15 @@ static __uint128_t load_wide(volatile __uint128_t *address) {
 
 #define COMPARE(bits, type, width, name)                                                  \
   HOOK(bool, atomic##bits##_##name, volatile type *address, type *expected, type value) { \
-    check(address, sizeof value, false, CALLER);                                          \
+    bl_omp_check(address, sizeof value, false, CALLER);                                   \
     if (!swap_##width(address, expected, value)) return false;                            \
-    check(address, sizeof value, true, CALLER);                                           \
+    bl_omp_check(address, sizeof value, true, CALLER);                                    \
     return true;                                                                          \
   }
 
 #define ATOMICS(bits, type, width)                            \
   HOOK(type, atomic##bits##_load, volatile type *address) {   \
-    check(address, sizeof *address, false, CALLER);           \
+    bl_omp_check(address, sizeof *address, false, CALLER);    \
     return load_##width(address);                             \
   }                                                           \
   UPDATE(bits, type, width, store, false, value)              \
@@ -125,15 +118,15 @@ ATOMICS(128, __uint128_t, wide)
 
 #define COPY(name)                                                            \
   WRAPPER(void *, name, void *destination, const void *source, size_t size) { \
-    check(source, size, false, CALLER);                                       \
-    check(destination, size, true, CALLER);                                   \
+    bl_omp_check(source, size, false, CALLER);                                \
+    bl_omp_check(destination, size, true, CALLER);                            \
     return memmove(destination, source, size);                                \
   }
 COPY(memcpy)
 COPY(memmove)
 
 WRAPPER(void *, memset, void *destination, int value, size_t size) {
-  check(destination, size, true, CALLER);
+  bl_omp_check(destination, size, true, CALLER);
   return memset(destination, value, size);
 }
 

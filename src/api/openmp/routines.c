@@ -22,10 +22,11 @@ static int is_on_host(void) { return bl_omp_current_device() == BL_OMP_HOST; }
 static int own_number(void) { return is_on_host() ? device_count() : bl_omp_current_device(); }
 
 // Under OMP_TARGET_OFFLOAD=mandatory, a libgomp that knows of no device has no default one.
+// INT_MIN is what it holds until it has looked.
 int bl_omp_default_device(void) {
   const bool has_devices = device_count() > 0;
   const int chosen = bl_gomp.omp_get_default_device();
-  return chosen == LIBGOMP_INVALID_DEVICE && has_devices ? 0 : chosen;
+  return (chosen == LIBGOMP_INVALID_DEVICE || chosen == INT_MIN) && has_devices ? 0 : chosen;
 }
 
 // Each has a second name, for Fortran.

@@ -187,6 +187,7 @@ SCENARIO(separate_association) {
 #pragma omp target update to(a)
   omp_target_memcpy(&back, memory, sizeof back, 0, 3 * sizeof back, omp_get_initial_device(), 0);
   EXPECT(back == 2 && omp_target_disassociate_ptr(a, 0) == 0 && !omp_target_is_present(a, 0));
+  omp_target_free(memory, 0);
 }
 
 SCENARIO(three_devices) {

@@ -1,0 +1,26 @@
+// What quick_check.c, which is linked into instrumented programs, needs of the shared library.
+// Programs outlive a release, so this layout and these meanings must not change.
+#ifndef BELAY_API_OPENMP_QUICK_CHECK_H
+#define BELAY_API_OPENMP_QUICK_CHECK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/macros.h"
+
+// Device memory, and a state for each of its bytes. Empty unless checking.
+typedef struct {
+  uintptr_t start;
+  size_t size;
+  uint8_t *states;
+  // Eight times over: an access is fine if its states, under `read_mask` for a read, are these.
+  uint64_t read_mask, readable, written;
+} bl_omp_window;
+
+extern BL_SHARED bl_omp_window bl_omp_checked_window;
+
+BL_SHARED void bl_omp_check(const volatile void *pointer, size_t size, bool writes,
+                            const void *caller);
+
+#endif
