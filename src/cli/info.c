@@ -59,6 +59,7 @@ static int run(char **arguments) {
   printf("Back end:         %s\n", bl_backend_name(settings->backend));
   print_instruction_sets(settings->isa);
   printf("Threads:          %d\n", settings->threads);
+  printf("OpenMP memory:    %s\n", settings->unified_memory ? "unified" : "copy");
   printf("Chip:             %s\n", machine.soc->name);
   printf("Devices:          %d (%d visible)\n", settings->devices, settings->visible_count);
   printf("Device memory:    %.10g MiB\n", (double)machine.device_memory / (1 << 20));

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,10 +26,20 @@ static bool is_libgomp(const char *word) {
   return strcmp(word, "-lgomp") == 0 || ends_with(word, "/libgomp.so");
 }
 
+static bool is_on_after(const char *word, bool so_far) {
+  if (strcmp(word, "-fopenmp") == 0 || is_libgomp(word)) return true;
+  return so_far && strcmp(word, "-fno-openmp") != 0;
+}
+
 static bool uses_openmp(char *const *words, bool so_far) {
   for (; *words; words++) {
-    if (strcmp(*words, "-fopenmp") == 0 || is_libgomp(*words)) so_far = true;
-    if (strcmp(*words, "-fno-openmp") == 0) so_far = false;
+    so_far = is_on_after(*words, so_far);
+    struct stat kind;
+    const bool is_file = **words == '@' && stat(*words + 1, &kind) == 0 && S_ISREG(kind.st_mode);
+    FILE *file = is_file ? fopen(*words + 1, "r") : NULL;
+    if (!file) continue;
+    for (char word[4096]; fscanf(file, "%4095s", word) == 1;) so_far = is_on_after(word, so_far);
+    fclose(file);
   }
   return so_far;
 }

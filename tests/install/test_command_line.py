@@ -57,6 +57,7 @@ def test_info_describes_the_defaults(belay, install):
     assert f"belay {info['Version']}\n" == belay("--version").stdout
     assert info["Toolkit"] == str(install.toolkit)
     assert info["Back end"] == "cpu"
+    assert info["OpenMP memory"] == "copy"
     assert info["Chip"] == "Ascend910B3"
     assert info["Devices"] == "1 (1 visible)"
     assert int(info["aclnn operators"]) > 0

@@ -63,6 +63,12 @@ def test_separate_steps_with_libgomp_named(run, belay):
     run("./a.out", status=ON_DEVICE)
 
 
+def test_options_in_a_file(run, belay, tmp_path):
+    (tmp_path / "options").write_text("-O1 -fopenmp\n")
+    belay("cc", "@options", "where.c", "caller.c")
+    run("./a.out", status=ON_DEVICE)
+
+
 def test_address_sanitizer_works_beside_the_device(run, belay):
     belay("cc", "-fopenmp", "-fsanitize=address", "where.c", "caller.c")
     belay("run", "./a.out", status=ON_DEVICE, ASAN_OPTIONS="detect_leaks=0")
@@ -78,6 +84,15 @@ def test_other_programs_are_unaffected(run, belay, tmp_path):
     loaded = belay("run", "cat", "/proc/self/maps").stdout
     assert "libbelay.so" not in loaded
     assert "libgomp" not in loaded
+
+
+def test_the_launcher_calls_nothing_that_a_sanitizer_wraps(run, belay, tmp_path):
+    """It runs before a sanitizer has started, so a wrapper would crash."""
+    names = ["dl_iterate_phdr", "strlen", "strcmp", "strncmp", "memcpy", "memset", "getauxval"]
+    wrappers = "".join(f"void {name}(void) {{ __builtin_trap(); }}\n" for name in names)
+    (tmp_path / "wraps.c").write_text(f"{wrappers}int main(void) {{ return 3; }}")
+    run("gcc", "-fno-builtin", "-rdynamic", "wraps.c")
+    belay("run", "./a.out", status=3)
 
 
 @pytest.mark.parametrize("flag", ["-static", "-Wl,--gc-sections", "-foffload=nvptx-none"])

@@ -161,8 +161,13 @@ void bl_omp_host_access(uintptr_t address, size_t size, bool writes, const void 
   }
 }
 
-void bl_omp_host_frees(void *memory) {
-  if (!memory || !bl_omp_losses()->root) return;
+void bl_omp_frees(void *memory, const void *caller) {
+  if (bl_omp_in_arena((uintptr_t)memory)) {
+    bl_omp_refuse(caller,
+                  "device memory is given to free; in Fortran, assign to a(:) in a region, so that "
+                  "the mapped array is not allocated again");
+  }
+  if (bl_omp.process != BL_OMP_HOST || !memory || !bl_omp_losses()->root) return;
   bl_omp_lock();
   bl_omp_losses_forget((uintptr_t)memory, BL_MAX(malloc_usable_size(memory), 1));
   bl_omp_unlock();

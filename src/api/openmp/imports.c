@@ -9,11 +9,11 @@ BL_OMP_PUBLIC const char *bl_omp_asan_options(void) __asm__("__asan_default_opti
 const char *bl_omp_asan_options(void) { return "verify_asan_link_order=0"; }
 
 // The loader has relocated the entry, unless the section is read-only.
-static const void *table_of(const struct dl_phdr_info *object, const ElfW(Dyn) * entry, int tag) {
+static const void *table_of(uintptr_t bias, const ElfW(Dyn) * entry, int tag) {
   while (entry->d_tag != DT_NULL && entry->d_tag != tag) entry++;
   if (entry->d_tag == DT_NULL) return NULL;
   const uintptr_t address = entry->d_un.d_ptr;
-  return (const void *)(address < object->dlpi_addr ? address + object->dlpi_addr : address);
+  return (const void *)(address < bias ? address + bias : address);
 }
 
 static size_t size_of(const ElfW(Dyn) * entry, int tag) {
@@ -22,13 +22,13 @@ static size_t size_of(const ElfW(Dyn) * entry, int tag) {
 }
 
 // Relocations name every import. The hash table gives no count of them.
-static bool imports(const struct dl_phdr_info *object, const ElfW(Dyn) * dynamic,
-                    const char *prefix) {
+bool bl_omp_imports(uintptr_t bias, const ElfW(Dyn) * dynamic, const char *prefix) {
+  if (!dynamic) return false;
   static const int TABLES[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
-  const ElfW(Sym) *symbols = table_of(object, dynamic, DT_SYMTAB);
-  const char *names = table_of(object, dynamic, DT_STRTAB);
+  const ElfW(Sym) *symbols = table_of(bias, dynamic, DT_SYMTAB);
+  const char *names = table_of(bias, dynamic, DT_STRTAB);
   for (int table = 0; table < 2 && symbols && names; table++) {
-    const ElfW(Rela) *relocations = table_of(object, dynamic, TABLES[table][0]);
+    const ElfW(Rela) *relocations = table_of(bias, dynamic, TABLES[table][0]);
     const size_t count = size_of(dynamic, TABLES[table][1]) / sizeof *relocations;
     for (size_t i = table ? size_of(dynamic, DT_RELACOUNT) : 0; relocations && i < count; i++) {
       const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
@@ -38,15 +38,6 @@ static bool imports(const struct dl_phdr_info *object, const ElfW(Dyn) * dynamic
       while (*wanted && *wanted == *name++) wanted++;
       if (!*wanted) return true;
     }
-  }
-  return false;
-}
-
-bool bl_omp_imports(const struct dl_phdr_info *object, const char *prefix) {
-  for (int i = 0; i < object->dlpi_phnum; i++) {
-    if (object->dlpi_phdr[i].p_type != PT_DYNAMIC) continue;
-    return imports(object, (const void *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr),
-                   prefix);
   }
   return false;
 }

@@ -131,6 +131,6 @@ WRAPPER(void *, memset, void *destination, int value, size_t size) {
 }
 
 WRAPPER(void, free, void *memory) {
-  if (bl_omp.checking && bl_omp.process == BL_OMP_HOST) bl_omp_host_frees(memory);
+  if (bl_omp.checking) bl_omp_frees(memory, CALLER);
   free(memory);
 }

@@ -21,6 +21,12 @@
 #include "api/openmp/channel.h"
 #include "api/openmp/objects.h"
 
+#if __GLIBC_PREREQ(2, 33)
+#define heap_statistics mallinfo2
+#else
+#define heap_statistics mallinfo
+#endif
+
 extern char *initial_stack __asm__("__libc_stack_end");
 
 enum { WATCH_STACK = 256 << 10, LARGEST_CACHED_CHUNK = 1032, CHUNK_STEP = 16 };
@@ -167,7 +173,7 @@ void bl_omp_fork_devices(void) {
   (void)fflush(NULL);
   (void)malloc_trim(0);
   const uintptr_t page = getpagesize();
-  heap_start = (char *)sbrk(0) - mallinfo2().arena;
+  heap_start = (char *)sbrk(0) - heap_statistics().arena;
   heap_end = (char *)BL_ROUND_UP((uintptr_t)sbrk(0), page);
   const span halves = reserve_halves();
   if (halves.start) devices_half = (span){halves.start + halves.size / 2, halves.size / 2};

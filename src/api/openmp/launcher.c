@@ -81,20 +81,19 @@ typedef struct {
   bool has_llvm_runtime;
 } survey;
 
-static int look_at(struct dl_phdr_info *object, size_t size, void *context) {
-  (void)size;
-  survey *found = context;
-  if (bl_omp_imports(object, "GOMP_target") || bl_omp_imports(object, "omp_target_alloc")) {
-    found->user = object->dlpi_name;
+static bool imports(const struct link_map *object, const char *prefix) {
+  return bl_omp_imports(object->l_addr, object->l_ld, prefix);
+}
+
+static survey look_at_objects(void) {
+  survey found = {0};
+  for (const struct link_map *each = _r_debug.r_map; each; each = each->l_next) {
+    if (imports(each, "GOMP_target") || imports(each, "omp_target_alloc"))
+      found.user = each->l_name;
+    if (imports(each, LLVM_RUNTIME)) found.has_llvm_runtime = true;
+    if (each->l_ld == _DYNAMIC) found.launcher = each->l_name;
   }
-  if (bl_omp_imports(object, LLVM_RUNTIME)) found->has_llvm_runtime = true;
-  for (int i = 0; i < object->dlpi_phnum; i++) {
-    const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-    if ((uintptr_t)look_at - object->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
-      found->launcher = object->dlpi_name;
-    }
-  }
-  return 0;
+  return found;
 }
 
 static void relaunch(const char *launcher, char **arguments, char **environment) {
@@ -138,8 +137,7 @@ static void relaunch(const char *launcher, char **arguments, char **environment)
 __attribute__((constructor)) static void launch(int count, char **arguments, char **environment) {
   (void)count;
   if (!environment || *entry_of(environment, BL_OMP_RELAUNCHED)) return;
-  survey found = {0};
-  dl_iterate_phdr(look_at, &found);
+  const survey found = look_at_objects();
   if (found.has_llvm_runtime) {
     say("belay: warning: the program has LLVM's offload runtime, so it does not use Belay's "
         "device\n");

@@ -95,16 +95,18 @@ static int add_object(struct dl_phdr_info *loaded, size_t size, void *unused) {
   objects = grown(objects, object_count, sizeof *objects);
   object *self = &objects[object_count++];
   *self = (object){.bias = loaded->dlpi_addr, .start = UINTPTR_MAX};
+  const ElfW(Dyn) *dynamic = NULL;
   for (int i = 0; i < loaded->dlpi_phnum; i++) {
     const ElfW(Phdr) *segment = &loaded->dlpi_phdr[i];
+    if (segment->p_type == PT_DYNAMIC) dynamic = (const void *)(self->bias + segment->p_vaddr);
     if (segment->p_type != PT_LOAD) continue;
     self->start = BL_MIN(self->start, self->bias + segment->p_vaddr);
     self->end = BL_MAX(self->end, self->bias + segment->p_vaddr + segment->p_memsz);
   }
   // A library may declare variables and import nothing, so every file is looked at.
-  const bool launches = bl_omp_imports(loaded, "GOMP_target_ext");
+  const bool launches = bl_omp_imports(self->bias, dynamic, "GOMP_target_ext");
   const char *name = *loaded->dlpi_name ? loaded->dlpi_name : program_invocation_name;
-  has_regions |= bl_omp_imports(loaded, "GOMP_target");
+  has_regions |= bl_omp_imports(self->bias, dynamic, "GOMP_target");
   if (!map_file(self, *loaded->dlpi_name ? name : "/proc/self/exe")) {
     if (launches) bl_omp_refuse(NULL, "cannot read %s: %s", name, strerror(errno));
     return 0;
@@ -117,7 +119,7 @@ static int add_object(struct dl_phdr_info *loaded, size_t size, void *unused) {
                   name);
   }
   add_variables(self);
-  if (bl_omp.checking && bl_omp_imports(loaded, "__tsan_init")) {
+  if (bl_omp.checking && bl_omp_imports(self->bias, dynamic, "__tsan_init")) {
     add_static_data(self, ".data");
     add_static_data(self, ".bss");
   }

@@ -5,6 +5,7 @@
 
 #include <link.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 // An entry point that takes the place of libgomp's or the C library's, or that GCC's
 // instrumentation calls.
@@ -23,7 +24,8 @@
   "%s uses OpenMP offload, but was loaded after the program started, when no device can be " \
   "given its code; link it to the program, or name it in LD_PRELOAD"
 
-// Whether the object needs a symbol whose name starts with `prefix`. Safe before libc has started.
-bool bl_omp_imports(const struct dl_phdr_info *object, const char *prefix);
+// Whether the object that is loaded `bias` bytes above its own addresses needs a symbol whose name
+// starts with `prefix`. Safe before the C library has started.
+bool bl_omp_imports(uintptr_t bias, const ElfW(Dyn) * dynamic, const char *prefix);
 
 #endif

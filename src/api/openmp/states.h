@@ -61,6 +61,6 @@ void bl_omp_tables_changed(void);
 BL_SHARED void bl_omp_device_access(uintptr_t address, size_t size, bool writes,
                                     const void *caller);
 BL_SHARED void bl_omp_host_access(uintptr_t address, size_t size, bool writes, const void *caller);
-BL_SHARED void bl_omp_host_frees(void *memory);
+BL_SHARED void bl_omp_frees(void *memory, const void *caller);
 
 #endif
