@@ -11,8 +11,10 @@
 #include "belay/ascendc/cube.h"
 #include "belay/ascendc/pipe.h"
 #include "belay/ascendc/print.h"
+#include "belay/ascendc/proposal.h"
 #include "belay/ascendc/rearrange.h"
 #include "belay/ascendc/reduce.h"
+#include "belay/ascendc/tiling_data.h"
 #include "belay/ascendc/vector.h"
 
 #endif

@@ -11,6 +11,7 @@ namespace ge {
 class Shape {
  public:
   explicit Shape(const std::vector<int64_t> &dims) : dims_(dims) {}
+  std::vector<int64_t> GetDims() const { return dims_; }
   size_t GetDimNum() const { return dims_.size(); }
   int64_t GetDim(size_t axis) const { return axis < dims_.size() ? dims_[axis] : 0; }
 

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "belay/ascendc/tiling_data.h"
 #include "graph/tensor.h"
 #include "kernel_tiling/kernel_tiling.h"
 #include "tiling/platform/platform_ascendc.h"
@@ -17,14 +18,7 @@ template <class Plain>
 struct SavedTiling : Plain {
   size_t GetDataSize() const { return sizeof(Plain); }
 
-  void SaveToBuffer(void *buffer, size_t room) const {
-    if (room < sizeof(Plain)) {
-      std::fprintf(stderr, "belay: error: SaveToBuffer has %zu bytes for a tiling of %zu\n", room,
-                   sizeof(Plain));
-      std::abort();
-    }
-    std::memcpy(buffer, static_cast<const Plain *>(this), sizeof(Plain));
-  }
+  void SaveToBuffer(void *buffer, size_t room) const { Save<Plain>(*this, buffer, room); }
 };
 
 }  // namespace belay

@@ -48,6 +48,11 @@ inline void wait_flag(pipe_t from, pipe_t to, int event) { belay_ac_wait_flag(fr
 inline int64_t get_block_idx() { return belay_ac_self()->index / belay_ac_self()->sub_count; }
 inline int64_t get_block_num() { return belay_ac_self()->blocks; }
 
+// The hardware's register of this name.
+inline constexpr struct {
+  operator int64_t() const { return get_block_idx(); }
+} block_idx;
+
 namespace AscendC {
 
 constexpr int32_t DEFAULT_C0_SIZE = 32, ONE_BLK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256;

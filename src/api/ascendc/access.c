@@ -63,6 +63,7 @@ static void check_global(bl_ac_core *self, const bl_core_access *access) {
                  "%s %s %zu bytes of GM at %p, which is not live memory of this device",
                  access->name, bl_core_access_verb(access), access->size, (void *)access->start);
   }
+  self->latest_extent_size = extent->end - extent->start;
   if (access->size > extent->end - access->start) {
     if (!spans_adjacent_mappings(self, access)) {
       bl_core_fail(self->core, bl_stray_access_finding(access->start), OVERRUN(access, extent));

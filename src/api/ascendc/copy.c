@@ -2,7 +2,12 @@
 #include <string.h>
 
 #include "api/ascendc/kernel.h"
+#include "backend/cpu/drivers.h"
+#include "backend/cpu/kernels.h"
 #include "device/lock.h"
+
+// Shorter rows are better left to the caches.
+enum { LEAST_STREAMED = 2048 };
 
 void belay_ac_set_atomic(int32_t operation, int32_t type) {
   bl_ac_core *self = bl_ac_current("SetAtomicAdd");
@@ -10,16 +15,48 @@ void belay_ac_set_atomic(int32_t operation, int32_t type) {
   self->atomic_type = type;
 }
 
+// Whether the latest access to global memory is a long one, in an array that the caches cannot
+// hold.
+static bool is_streamed(const bl_ac_core *self, size_t size) {
+  return size >= LEAST_STREAMED && bl_cpu_outgrows_cache((int64_t)self->latest_extent_size);
+}
+
+// Kernels mostly work through an array tile by tile, so this fetches the next one meanwhile.
+static void read_ahead(char *out, const char *in, size_t size) {
+  size_t done = 0;
+  for (; done + BL_CACHE_LINE <= size; done += BL_CACHE_LINE) {
+    __builtin_prefetch(in + done + size, 0, 2);
+    memcpy(out + done, in + done, BL_CACHE_LINE);
+  }
+  memcpy(out + done, in + done, size - done);
+}
+
+void bl_ac_finish_writes(bl_ac_core *self) {
+  if (self->has_streamed) bl_cpu_kernels()->finish_streaming();
+  self->has_streamed = false;
+}
+
+static void write_plainly(bl_ac_core *self, belay_ac_place target, const char *bytes, size_t size) {
+  char *out = bl_ac_reach(self, target, size, BL_AC_WRITE);
+  if (target.space == BELAY_AC_GM && is_streamed(self, size)) {
+    bl_cpu_kernels()->stream(out, bytes, (int64_t)size);
+    self->has_streamed = true;
+  } else {
+    memmove(out, bytes, size);
+  }
+}
+
 void bl_ac_store(bl_ac_core *self, belay_ac_place target, const char *bytes, size_t size,
                  belay_ac_operation atomic, belay_ac_type type) {
   // Kernels on different streams may combine into the same memory.
   static pthread_mutex_t combining = PTHREAD_MUTEX_INITIALIZER;
   if (atomic == BELAY_AC_COPY || target.space != BELAY_AC_GM) {
-    memmove(bl_ac_reach(self, target, size, BL_AC_WRITE), bytes, size);
+    write_plainly(self, target, bytes, size);
     return;
   }
   char *out = bl_ac_reach(self, target, size, BL_AC_COMBINE);
   const bl_ac_input inputs[] = {{out, false}, {bytes, false}};
+  bl_ac_finish_writes(self);
   bl_lock(&combining);
   bl_ac_compute(atomic, type, out, inputs, BL_COUNT(inputs), (int64_t)size * 8 / bl_ac_bits(type));
   bl_unlock(&combining);
@@ -50,7 +87,12 @@ void belay_ac_copy(const char *name, const belay_ac_transfer *transfer) {
   const int64_t bytes = transfer->bytes;
   for (int64_t row = 0; row < transfer->rows; row++) {
     const char *in = bl_ac_reach(self, from, bytes, BL_AC_READ);
-    bl_ac_store(self, bl_ac_after(to, transfer->left), in, bytes, self->atomic, self->atomic_type);
+    if (from.space == BELAY_AC_GM && is_streamed(self, bytes)) {
+      read_ahead(bl_ac_reach(self, bl_ac_after(to, transfer->left), bytes, BL_AC_WRITE), in, bytes);
+    } else {
+      bl_ac_store(self, bl_ac_after(to, transfer->left), in, bytes, self->atomic,
+                  self->atomic_type);
+    }
     if (transfer->left) pad(self, transfer, to, transfer->left);
     if (transfer->right)
       pad(self, transfer, bl_ac_after(to, transfer->left + bytes), transfer->right);

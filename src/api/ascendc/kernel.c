@@ -36,6 +36,7 @@ void bl_ac_run_block(bl_core *core) {
   current = &self;
   bl_core_execute(core, kernel->function, kernel->arguments);
   current = NULL;
+  bl_ac_finish_writes(&self);
   bl_ac_announce_end(&self);
   for (int i = 0; i < BL_AC_CACHED_EXTENTS; i++) bl_object_release(self.extents[i].pin);
   bl_local_check_destroy(self.check);

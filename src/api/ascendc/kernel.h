@@ -53,6 +53,8 @@ typedef struct {
 
   bl_ac_extent extents[BL_AC_CACHED_EXTENTS];
   unsigned extents_found, polls;
+  bool has_streamed;
+  size_t latest_extent_size;  // of the latest access to global memory
 
   uint32_t used[BL_SPACE_COUNT];
   int buffer_count;
@@ -103,6 +105,9 @@ static inline belay_ac_place bl_ac_after(belay_ac_place place, int64_t bytes) {
 // Writes bytes or, if `atomic` is an operation and they go to global memory, combines them.
 void bl_ac_store(bl_ac_core *self, belay_ac_place target, const char *bytes, size_t size,
                  belay_ac_operation atomic, belay_ac_type type);
+
+// Lets other cores see what has been written past the caches.
+void bl_ac_finish_writes(bl_ac_core *self);
 
 // ---- sync.c
 

@@ -36,6 +36,7 @@ static void require_within(bl_ac_core *self, const char *what, int64_t value, in
 
 void belay_ac_pipe_barrier(int32_t pipe) {
   bl_ac_core *self = bl_ac_current("PipeBarrier");
+  if (pipe != BELAY_AC_PIPE_V) bl_ac_finish_writes(self);
   if (!self->check || pipe != BELAY_AC_PIPE_ALL) return;
   bl_pipe_clock clock = {0};
   bl_local_check_release(self->check, pipe, &clock);
@@ -65,6 +66,7 @@ void belay_ac_wait_flag(int32_t from, int32_t to, int32_t event) {
                event, bl_pipe_name(from));
   }
   --*sets;
+  if (to == BELAY_AC_PIPE_S) bl_ac_finish_writes(self);
   if (self->check) bl_local_check_acquire(self->check, to, &self->flag_clocks[from][to][event]);
 }
 
@@ -84,12 +86,14 @@ static bool takes_part(const bl_core *sender, const bl_core *other, scope reach,
 }
 
 static void release(bl_ac_core *self, const bl_counter *counter) {
+  bl_ac_finish_writes(self);
   if (self->kernel->check) bl_global_check_release(self->kernel->check, self->core, counter);
 }
 
 static void send(bl_ac_core *self, scope reach, int flag) {
   bl_ac_kernel *kernel = self->kernel;
   const bl_core *cores = kernel->grid.cores;
+  bl_ac_finish_writes(self);  // the last sender delivers the flag for all
   bl_lock(&kernel->lock);
   const uint32_t round = ++kernel->mailboxes[self->core->slot].sent[reach][flag];
   bool is_last = true;

@@ -42,6 +42,10 @@ static bool is_scalar_word(const bl_token *token) {
 static void print_parameter_type(FILE *out, const bl_token *first, const bl_token *end) {
   bool is_number = false, is_other = false;
   for (const bl_token *at = first; at < end && !bl_token_is(at, "="); at++) {
+    if (bl_token_is(at, "[") && bl_token_is(at + 1, "[")) {  // an attribute
+      at = bl_token_partner(at);
+      continue;
+    }
     is_number |= is_scalar_word(at);
     is_other |= !at->is_name && !bl_token_is(at, "::");
   }

@@ -172,6 +172,8 @@ class Driver:
                 continue
             while text := process.GetSTDOUT(4096) or process.GetSTDERR(4096):
                 print(text.replace("\r\n", "\n"), end="", flush=True)
+            if not event.GetType() & lldb.SBProcess.eBroadcastBitStateChanged:
+                continue
             state = lldb.SBProcess.GetStateFromEvent(event)
             if state in _ENDED:
                 status = process.GetExitStatus()

@@ -56,6 +56,11 @@ def describe_short_float(value: lldb.SBValue, _: object) -> str:
     return numbers(bits, _format_of(value.GetType()) or "uint16")[0]
 
 
+def describe_address(_value: lldb.SBValue, _: object) -> str:
+    """LLDB would show a GM_ADDR as a string."""
+    return ""
+
+
 def describe_tensor(value: lldb.SBValue, _: object) -> str:
     value = _plain(value)
     tensor_type = value.GetType().GetCanonicalType()
@@ -82,7 +87,7 @@ def describe_tensor(value: lldb.SBValue, _: object) -> str:
 def register(debugger: lldb.SBDebugger) -> None:
     for command in (
         f"script import {__name__}",
-        'type summary add -v -s "${var%V}" "uint8_t *"',  # a GM_ADDR is no string
+        f'type summary add -F {__name__}.describe_address "uint8_t *"',
         f"type summary add -p -F {__name__}.describe_short_float -x ^belay::ShortFloat<[0-9]+>$",
         f"type summary add -p -e -h -F {__name__}.describe_tensor "
         "-x ^AscendC::(Local|Global)Tensor<.*>$",

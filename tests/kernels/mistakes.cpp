@@ -1,0 +1,200 @@
+// `mistakes NAME faulty|fixed` runs one case, and prints what the launch and the synchronise
+// return. A line that a finding must name ends with the case's name.
+#include <string_view>
+
+#include "acl/acl.h"
+#include "kernel_operator.h"
+#include "tikicpulib.h"
+
+using namespace AscendC;
+
+constexpr int TILE = 64, BLOCKS = 4, BYTES = BLOCKS * TILE * sizeof(float);
+
+struct Core {
+  __aicore__ explicit Core(GM_ADDR address) {
+    all.SetGlobalBuffer((__gm__ float *)address);
+    own = all[GetBlockIdx() * TILE];
+    pipe.InitBuffer(queue, 1, TILE * sizeof(float));
+    pipe.InitBuffer(spare, TILE * sizeof(float));
+    tile = spare.Get<float>();
+  }
+
+  TPipe pipe;
+  TQue<TPosition::VECIN, 1> queue;
+  TBuf<> spare;
+  GlobalTensor<float> all, own;
+  LocalTensor<float> tile;
+};
+
+#define CASE(name) __global__ __aicore__ void name(GM_ADDR x, [[maybe_unused]] bool fixed)
+
+CASE(past_global) {
+  Core core(x);
+  DataCopy(core.tile, core.own[fixed ? 0 : 16], TILE);  // past_global
+}
+
+CASE(into_padding) {
+  Core core(x);
+  core.own.GetValue(TILE - fixed);  // into_padding
+}
+
+CASE(past_buffer) {
+  Core core(x);
+  Duplicate(core.queue.AllocTensor<float>(), 1, fixed ? TILE : TILE + 1);  // past_buffer
+}
+
+CASE(exhausted) {
+  Core core(x);
+  TBuf<> large;
+  core.pipe.InitBuffer(large, (fixed ? 191 : 192) * 1024);  // exhausted
+}
+
+CASE(misaligned) {
+  Core core(x);
+  DataCopy(core.tile[fixed ? 8 : 4], core.own, 8);  // misaligned
+}
+
+CASE(unwritten_local) {
+  Core core(x);
+  Duplicate(core.tile, 1, fixed ? TILE : TILE / 2);
+  Abs(core.tile, core.tile, TILE);  // unwritten_local
+}
+
+CASE(unwritten_global) {
+  Core core(x);
+  DataCopy(core.tile, core.own, TILE);  // unwritten_global
+}
+
+CASE(pipes) {
+  Core core(x);
+  DataCopy(core.tile, core.own, TILE);
+  SetFlag<HardEvent::MTE2_V>(0);
+  if (fixed) WaitFlag<HardEvent::MTE2_V>(0);
+  Abs(core.tile, core.tile, TILE);  // pipes
+}
+
+CASE(write_race) {
+  Core core(x);
+  Duplicate(core.tile, 1, TILE);
+  PipeBarrier<PIPE_ALL>();
+  if (fixed) SetAtomicAdd<float>();
+  DataCopy(core.all, core.tile, TILE);  // write_race
+}
+
+CASE(read_race) {
+  Core core(x);
+  core.own.SetValue(0, 1);
+  SyncAll();
+  core.all.GetValue((GetBlockIdx() + 1) % BLOCKS * TILE);  // read_race
+  if (fixed) SyncAll();
+  core.own.SetValue(0, 2);
+}
+
+CASE(barrier) {
+  Core core(x);
+  if (fixed || GetBlockIdx() != 2) SyncAll();  // barrier
+}
+
+CASE(flag) {
+  Core core(x);
+  if ASCEND_IS_AIC {
+    CrossCoreWaitFlag(5);  // flag
+  } else if (fixed || GetSubBlockIdx() == 0) {
+    CrossCoreSetFlag<2, PIPE_MTE3>(5);
+  }
+}
+
+CASE(never_freed) {
+  Core core(x);
+  for (int i = 0; i < 2; i++) {
+    const LocalTensor<float> tile = core.queue.AllocTensor<float>();  // never_freed
+    if (fixed) core.queue.FreeTensor(tile);
+  }
+}
+
+CASE(wild_pointer) {
+  *(fixed ? x + GetBlockIdx() : (GM_ADDR)16) = 1;  // wild_pointer
+}
+
+CASE(cube_assertion) {
+  KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIC_ONLY);
+  ascendc_assert(fixed && x, "");  // cube_assertion
+}
+
+CASE(unsynchronised) {
+  Core core(x);
+  core.own.SetValue(0, 1);
+}
+
+CASE(spinning) {
+  puts("spinning");
+  for (volatile uint8_t *done = x; !*done;) continue;  // spinning
+}
+
+CASE(printing) {
+  Core core(x);
+  CreateVecIndex(core.tile, 0.5, 4);
+  if (GetBlockIdx() != 3) return;
+  printf("block %d has %.2f\n", (int)GetBlockIdx(), half(1.25));
+  DumpTensor(core.tile, 7, 3);
+}
+
+namespace generic {
+template <class T>
+__global__ __aicore__ void show(T value) {
+  PRINTF("%d <<<1>>>\n", (int)sizeof value);
+}
+}  // namespace generic
+
+#define LAUNCH(kernel) \
+  if (name == #kernel) kernel<<<BLOCKS, nullptr, stream>>>(x, fixed)
+
+int main(int, char **argv) {
+  const std::string_view name = argv[1];
+  const bool fixed = std::string_view(argv[2]) == "fixed";
+  if (name == "direct") {
+    void *x = GmAlloc(BYTES);
+    ICPU_RUN_KF(past_global, BLOCKS, x, fixed);
+    GmFree(x);
+    return 0;
+  }
+  void *x = nullptr;
+  aclrtStream stream = nullptr;
+  aclInit(nullptr);
+  aclrtSetDevice(0);
+  aclrtCreateStream(&stream);
+  aclrtMalloc(&x, BYTES, ACL_MEM_MALLOC_HUGE_FIRST);
+  if (fixed || name != "unwritten_global") aclrtMemset(x, BYTES, 0, BYTES);
+  LAUNCH(past_global);
+  LAUNCH(into_padding);
+  LAUNCH(past_buffer);
+  LAUNCH(exhausted);
+  LAUNCH(misaligned);
+  LAUNCH(unwritten_local);
+  LAUNCH(unwritten_global);
+  LAUNCH(pipes);
+  LAUNCH(write_race);
+  LAUNCH(read_race);
+  LAUNCH(barrier);
+  LAUNCH(flag);
+  LAUNCH(never_freed);
+  LAUNCH(wild_pointer);
+  LAUNCH(cube_assertion);
+  LAUNCH(unsynchronised);
+  LAUNCH(printing);
+  LAUNCH(spinning);
+  if (name == "templates") {
+    generic::show<int16_t><<<(8 >> 3), nullptr, stream>>>(1);
+    generic::show<<<1, nullptr, stream>>>(1.0);
+  }
+  if (name == "refused") printf("launch %u\n", aclrtlaunch_printing(fixed, stream, x, true));
+  float first = 0;
+  if (name == "unsynchronised" && !fixed) {
+    aclrtMemcpy(&first, 4, x, 4, ACL_MEMCPY_DEVICE_TO_HOST);  // unsynchronised
+  }
+  printf("synchronise %d\n", aclrtSynchronizeStream(stream));
+  aclrtFree(x);
+  aclrtDestroyStream(stream);
+  aclrtResetDevice(0);
+  aclFinalize();
+}

@@ -1,0 +1,122 @@
+"""msdebug, through a pipe and through a terminal."""
+
+import os
+import re
+import select
+import shutil
+import subprocess
+
+import pytest
+
+from .conftest import EXAMPLES, HERE, marked_line
+
+pytestmark = pytest.mark.skipif(not shutil.which("lldb"), reason="needs LLDB")
+
+KERNEL = EXAMPLES / "matmul_leakyrelu.cpp"
+LINE = marked_line(KERNEL, "tiling.baseM * tiling.baseN);")
+
+
+def mistake_line(name):
+    return marked_line(HERE / "mistakes.cpp", f"// {name}")
+
+
+@pytest.fixture
+def session(command, toolkit):
+    """Returns the answer to each command."""
+
+    def session(program, *commands, **variables):
+        both = ["sh", "-c", '"$@" 2>&1', "sh", toolkit / "bin/msdebug", *program]
+        result = command(*both, typed="\n".join(commands) + "\n", **variables)
+        assert result.returncode == 0, result.stdout
+        return [part.partition("\n")[2] for part in result.stdout.split("(msdebug) ")[1:-1]]
+
+    return session
+
+
+def test_a_mixed_kernel_in_a_shared_library(session, examples):
+    questions = {
+        f"b {KERNEL.name}:{LINE}": "Breakpoint 1",
+        "run": r"Kernel matmul_leakyrelu_custom, CoreId 0, Type aiv\]",
+        "ascend aiv 47": rf"CoreId 47, Type aiv\]\n.*= breakpoint 1.1\n(?s:.*)-> {LINE}\s",
+        "ascend info cores": r"\n +23 +aic +0 +\d+ +0 +23 +0x(?s:.*)\n\* +47 +aiv +0 +\d+ +0 +23 ",
+        "ascend info devices": r"\* +0 +24 +48 +0xffffff 0xffffffffffff\n",
+        "ascend info tasks": r"\* +0 +\d+ +0 +matmul_leakyrelu_custom",
+        "ascend info stream": r"Device Stream Type\n\*.*aiv",
+        "ascend info blocks": r"\n\* +0 +\d+ +0 +23\n",
+        "p core": r"= 47\n",
+        "p a": r"float16\[12288\] \[-3, -1, 1, 3,",
+        "x -m GM -f float16[] -s 4 -c 2 aAddr": r": \{-3 -1\}\n.*: \{1 3\}\n",
+        "ascend aic 17": r"CoreId 17, Type aic\]\n.*waiting for Matmul(?s:.*)-> .*REGIST_MATMUL",
+        "bt": r"^  \* frame .*aAddr=0x.*matmul_leakyrelu.cpp:\d+.*\n$",
+        "ascend aic 24": "not running on aic 24; the valid ids are 0, 1, 2",
+        "ascend aiv 0": "CoreId 0",
+        "p tile": r"float32\[2048\] \[-1, -1, -1, 9,",
+        "next": rf"step over(?s:.*)-> {LINE + 1}\s",
+        "x -m UB -f float32[] -s 16 tile.address_.bufferAddr": r"0x00000000: \{-0.125 -0.125 -0.125 9\}",
+        "x -m UB 196600": "outside UB",
+        "breakpoint delete 1": "deleted",
+        "continue": r"98304 of 98304 results correct\n.*exited with status = 0 ",
+    }
+    answers = session([examples / "matmul_leakyrelu", "24"], *questions, BELAY_SOC="Ascend910B1")
+    for (question, pattern), answer in zip(questions.items(), answers, strict=True):
+        assert re.search(pattern, answer), f"{question}\n{answer}"
+
+
+def test_conditions_and_a_step_over_a_barrier(session, mistakes):
+    line = mistake_line("read_race") - 1
+    *_, cores, stepped, ended = session(
+        [mistakes, "read_race", "fixed"],
+        f"breakpoint set -f mistakes.cpp -l {line} -c 'core.own.address_ == (float *)x + 128'",
+        "run",
+        "ascend info cores",
+        "next",
+        "continue",
+    )
+    assert re.search(r"\* +2 +aiv .* breakpoint 1.1\n", cores)
+    assert cores.count("waiting for the other cores to reach SyncAll") == 3
+    assert re.search(rf"-> {line + 1}\s", stepped)
+    assert "synchronise 0" in ended
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [("misaligned", "past a multiple"), ("barrier", "no core can go on"), ("wild_pointer", "SEGV")],
+)
+def test_a_fault_stops_at_its_line(session, mistakes, name, reason):
+    stopped, ended = session([mistakes, name, "faulty"], "run", "continue")
+    assert re.search(rf"{reason}(?s:.*)-> {mistake_line(name)}\s", stopped)
+    assert "synchronise 5070" in ended
+
+
+def test_a_terminal_has_completion_history_and_ctrl_c(toolkit, mistakes, tmp_path):
+    ours, theirs = os.openpty()
+    debugger = subprocess.Popen(
+        ["setsid", "--ctty", toolkit / "bin/msdebug", mistakes, "spinning", "faulty"],
+        stdin=theirs,
+        stdout=theirs,
+        stderr=theirs,
+        env={"PATH": os.environ["PATH"], "HOME": str(tmp_path), "TERM": "xterm"},
+    )
+
+    def answer(keys, pattern):
+        os.write(ours, keys.encode())
+        seen = b""
+        while not re.search(pattern, seen.decode(errors="replace"), re.DOTALL):
+            assert select.select([ours], [], [], 60)[0], seen
+            seen += os.read(ours, 4096)
+
+    try:
+        answer("", r"\(msdebug\) ")
+        answer("run\n", r"spinning\r")
+        answer("\x03", rf"ctrl\+c.*-> {mistake_line('spinning')}\s.*\(msdebug\) ")
+        answer("asc\ti\tco\t\n", r"CoreId +Type.*\(msdebug\) ")
+        answer("\x1b[A\n", r"CoreId +Type.*\(msdebug\) ")
+        answer("expr *x = 1\n", r"\(msdebug\) ")
+        answer("cont\t\n", r"exited with status = 0 .*\(msdebug\) ")
+        os.write(ours, b"quit\n")
+        assert debugger.wait(60) == 0
+    finally:
+        debugger.kill()
+        os.close(ours)
+        os.close(theirs)
+    assert "ascend info cores" in (tmp_path / ".msdebug_history").read_text()
