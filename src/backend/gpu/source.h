@@ -6,12 +6,11 @@
 #include "engine/dtype.h"
 
 // Each has a file of that name.
-#define BL_GPU_PROGRAMS(X)                                                                 \
-  X(map)                                                                                   \
-  X(turning_map)                                                                           \
-  X(reduce)                                                                                \
-  X(locate) X(scan) X(softmax) X(normalise) X(check_indices) X(gather) X(scatter) X(tally) \
-      X(sort_tiles) X(merge_tiles) X(matmul)
+// clang-format off
+#define BL_GPU_PROGRAMS(X) \
+  X(map) X(turning_map) X(reduce) X(locate) X(scan) X(softmax) X(normalise) X(check_indices) \
+  X(gather) X(scatter) X(tally) X(sort_tiles) X(merge_tiles) X(matmul)
+// clang-format on
 
 typedef enum {
 #define BL_GPU_PROGRAM_ENUMERATOR(name) BL_PROGRAM_##name,
