@@ -8,6 +8,8 @@ import pytest
 
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror", "-fsyntax-only"]
 ARRAYFIRE = ["libaf", "libafcpu", "libafcuda", "libafopencl"]
+C_FOLDERS = {"acl", "aclnn", "aclnnop", "af"}
+C_HEADERS = {"arrayfire.h", "belay/pool.h", "belay/ascendc/abi.h"}
 COMPILERS = {"c": ["gcc", "-std=c11", "-xc"], "c++": ["g++", "-std=c++11", "-xc++"]}
 
 
@@ -16,9 +18,19 @@ def include(install):
     return install.toolkit / "include"
 
 
+def is_for_c(header):
+    """The rest are Ascend C's, which is C++17 over the C functions of abi.h."""
+    return header.parts[0] in C_FOLDERS or str(header) in C_HEADERS
+
+
 @pytest.fixture
-def headers(include):
-    found = sorted(path.relative_to(include) for path in include.rglob("*.h*"))
+def every_header(include):
+    return sorted(path.relative_to(include) for path in include.rglob("*.h*"))
+
+
+@pytest.fixture
+def headers(every_header):
+    found = list(filter(is_for_c, every_header))
     assert {"acl/acl.h", "aclnnop/aclnn_lt_scalar.h", "af/dim4.hpp"} <= set(map(str, found))
     return found
 
@@ -58,6 +70,14 @@ def test_each_header_compiles_alone_and_twice(run, include, headers, tmp_path, l
     for source, header in zip(sources, headers, strict=True):
         source.write_text(f"#include <{header}>\n#include <{header}>\ntypedef int not_empty;\n")
     run(*COMPILERS[language], *STRICT, "-I", include, *sources)
+
+
+def test_ascend_c_headers_compile_together(run, include, every_header, tmp_path):
+    named = [each for each in every_header if not is_for_c(each) and each.parts[0] != "belay"]
+    assert "kernel_operator.h" in map(str, named)
+    source = tmp_path / "kernel.cpp"
+    source.write_text("".join(f"#include <{header}>\n" for header in named * 2))
+    run("g++", "-std=c++17", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-I", include, source)
 
 
 def test_cxx_sees_every_function_with_c_linkage(run, install, include, all_headers, declared):
