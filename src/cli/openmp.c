@@ -14,7 +14,7 @@
 
 #define LAUNCHER "libbelay_openmp_launcher.so.1"
 
-enum { MOST_ADDED = 16 };
+enum { MOST_ADDED = 24 };
 
 static bool ends_with(const char *text, const char *end) {
   const size_t length = strlen(text), end_length = strlen(end);
@@ -69,15 +69,25 @@ static const char *ask(const char *const *compiler, const char *option) {
   return bl_cli_format("%s", answer);
 }
 
+// The device stands in front of the shared libgomp, and needs the table of `declare target`
+// variables, which the linker would collect as garbage.
+static bool rules_out_device(char *const *arguments) {
+  for (; *arguments; arguments++) {
+    const char *word = *arguments;
+    if (ends_with(word, "libgomp.a")) return true;
+    if (word[0] == '-' && strstr(word, "-gc-sections") && !strstr(word, "-no-gc-sections") &&
+        !strstr(word, "-print-gc-sections")) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static void refuse_conflicts(char *const *arguments, bl_compiler_job job, bool instrument) {
   for (; *arguments; arguments++) {
     const char *word = *arguments, *reason = NULL;
-    if (job == BL_JOB_LINK && (!strcmp(word, "-static") || !strcmp(word, "-static-pie") ||
-                               ends_with(word, "libgomp.a"))) {
-      reason = "the device stands in front of the shared libgomp";
-    } else if (job == BL_JOB_LINK && word[0] == '-' && strstr(word, "-gc-sections") &&
-               !strstr(word, "-no-gc-sections") && !strstr(word, "-print-gc-sections")) {
-      reason = "it drops the table of `declare target` variables";
+    if (job == BL_JOB_LINK && (!strcmp(word, "-static") || !strcmp(word, "-static-pie"))) {
+      reason = "Belay's libraries are shared";
     } else if (strncmp(word, "-foffload=", 10) == 0 && strcmp(word + 10, "disable") != 0) {
       reason = "the device runs the host's code for each region";
     } else if (instrument && strncmp(word, "-fsanitize=", 11) == 0 &&
@@ -106,8 +116,10 @@ char **bl_openmp_arguments(const char *const *compiler, char **arguments, bl_com
   const char *version = ask(compiler, "--version");
   if (strstr(version, "clang") || strstr(version, "flang")) {
     if (instrument) bl_cli_fail(BL_EXIT_USAGE, "--check needs GCC, and the compiler is LLVM's");
-    fputs("belay: warning: the OpenMP device needs GCC; LLVM's target regions will not use it\n",
-          stderr);
+    if (job == BL_JOB_LINK) {
+      fputs("belay: warning: the OpenMP device needs GCC; LLVM's target regions will not use it\n",
+            stderr);
+    }
     return arguments;
   }
   refuse_conflicts(arguments, job, instrument);
@@ -115,7 +127,8 @@ char **bl_openmp_arguments(const char *const *compiler, char **arguments, bl_com
   size_t count = 0;
   while (arguments[count]) count++;
   char **all = bl_cli_allocated(calloc(count + MOST_ADDED, sizeof *all)), **end = all;
-  bool needs_launcher = job == BL_JOB_LINK;
+  const bool refuses_regions = job == BL_JOB_LINK && rules_out_device(arguments);
+  bool needs_launcher = job == BL_JOB_LINK && !refuses_regions;
   for (; *arguments; arguments++) {
     if (needs_launcher && is_libgomp(*arguments)) {
       end = add_launcher(end);
@@ -124,6 +137,10 @@ char **bl_openmp_arguments(const char *const *compiler, char **arguments, bl_com
     *end++ = *arguments;
   }
   if (needs_launcher) end = add_launcher(end);
+  if (refuses_regions) {
+    *end++ = "-Wl,--wrap=GOMP_target_ext";
+    *end++ = "-lbelay_openmp_static";
+  }
   *end++ = "-foffload=disable";
   // Newer compilers would answer these themselves, as if there were no device.
   const long release = strtol(ask(compiler, "-dumpversion"), NULL, 10);
@@ -138,7 +155,10 @@ char **bl_openmp_arguments(const char *const *compiler, char **arguments, bl_com
   }
   if (instrument && job == BL_JOB_LINK) {
     *end++ = "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=free";
-    *end++ = "-lbelay_openmp_quick_check";
+    *end++ =
+        "-Wl,--wrap=_gfortran_transfer_integer_write,--wrap=_gfortran_transfer_real_write,"
+        "--wrap=_gfortran_transfer_logical_write,--wrap=_gfortran_transfer_array_write";
+    *end++ = "-lbelay_openmp_static";
     *end++ = "-l:libbelay_openmp_check.so.1";
   }
   return all;

@@ -95,10 +95,18 @@ def test_the_launcher_calls_nothing_that_a_sanitizer_wraps(run, belay, tmp_path)
     belay("run", "./a.out", status=3)
 
 
-@pytest.mark.parametrize("flag", ["-static", "-Wl,--gc-sections", "-foffload=nvptx-none"])
-def test_unsupported_links_are_refused(belay, flag):
-    result = belay("cc", "-fopenmp", flag, "where.c", "caller.c", status=2)
-    assert f"{flag} cannot be used" in result.stderr
+@pytest.mark.parametrize("flag", ["-l:libgomp.a", "-Wl,--gc-sections"])
+def test_an_unsupported_link_is_refused_only_with_a_region(run, belay, tmp_path, flag):
+    result = belay("cc", "-fopenmp", flag, "where.c", "caller.c", status=1)
+    assert "refuses_target_regions_with_static_libgomp_or_gc_sections" in result.stderr
+    (tmp_path / "host.c").write_text("int where(void) {\n#pragma omp parallel\n;\nreturn 3; }")
+    belay("cc", "-fopenmp", flag, "host.c", "caller.c")
+    run("./a.out", status=3)
+
+
+@pytest.mark.parametrize("flag", ["-static", "-foffload=nvptx-none"])
+def test_unsupported_options_are_refused(belay, flag):
+    assert f"{flag} cannot be used" in belay("cc", "-fopenmp", flag, "where.c", status=2).stderr
 
 
 def test_a_binary_without_its_tables_is_refused(run, belay):

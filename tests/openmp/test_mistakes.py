@@ -74,6 +74,11 @@ def test_the_correction_is_silent(run, built, scenario, check):
     assert run(built("mistakes.c", check), scenario, FIXED="1", BELAY_CHECK="1").stderr == ""
 
 
+def test_fortran_output_counts_as_a_read(belay, built):
+    text = belay("run", "--check", built("printed.f90", True)).stderr
+    assert re.findall(r"stale: .*\n  read at printed.f90:(\d+)", text) == ["10", "11"]
+
+
 def test_a_warning_can_be_suppressed(belay, built, tmp_path):
     (tmp_path / "known").write_text("stale:never_copied_back\n")
     command = ["run", "--check", "--suppress", "known", built("mistakes.c", True)]

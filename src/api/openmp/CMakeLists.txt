@@ -15,12 +15,13 @@ target_link_libraries(belay_openmp PRIVATE belay Threads::Threads ${CMAKE_DL_LIB
 belay_openmp_library(belay_openmp_check instrumentation.c)
 target_link_libraries(belay_openmp_check PRIVATE belay_openmp Threads::Threads)
 
-add_library(belay_openmp_quick_check STATIC quick_check.c)
-target_include_directories(belay_openmp_quick_check PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_compile_options(belay_openmp_quick_check PRIVATE -fno-sanitize=all -fno-lto)
-set_target_properties(belay_openmp_quick_check PROPERTIES
+# The parts that go into the program itself.
+add_library(belay_openmp_static STATIC fortran_output.c quick_check.c refused_link.c)
+target_include_directories(belay_openmp_static PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(belay_openmp_static PRIVATE -fno-sanitize=all -fno-lto)
+set_target_properties(belay_openmp_static PROPERTIES
   ARCHIVE_OUTPUT_DIRECTORY ${BELAY_TOOLKIT_BUILD}/lib64)
-install(TARGETS belay_openmp_quick_check ARCHIVE DESTINATION ${BELAY_TOOLKIT}/lib64)
+install(TARGETS belay_openmp_static ARCHIVE DESTINATION ${BELAY_TOOLKIT}/lib64)
 
 belay_openmp_library(belay_openmp_launcher imports.c launcher.c)
 target_compile_definitions(belay_openmp_launcher

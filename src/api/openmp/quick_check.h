@@ -1,4 +1,4 @@
-// What quick_check.c, which is linked into instrumented programs, needs of the shared library.
+// What the code that is linked into instrumented programs needs of the shared library.
 // Programs outlive a release, so this layout and these meanings must not change.
 #ifndef BELAY_API_OPENMP_QUICK_CHECK_H
 #define BELAY_API_OPENMP_QUICK_CHECK_H
