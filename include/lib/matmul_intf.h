@@ -190,6 +190,11 @@ namespace matmul {
 using namespace AscendC;
 }
 
+#ifdef ASCENDC_CPU_DEBUG
+// A plain compiler records no kernel's type. A later SetKernelMode still prevails.
+inline const bool belay_mixed_by_default = (belay_ac_set_default_cores(BELAY_AC_MIX_1_2), true);
+#endif
+
 inline bool belay_serve_matmul() { return belay_ac_serve_matmul(); }
 
 #define REGIST_MATMUL_OBJ(pipe, workspace, ...)            \

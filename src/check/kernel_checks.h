@@ -37,6 +37,8 @@ void bl_global_check_release(bl_global_check *check, const bl_core *core,
 void bl_global_check_acquire(bl_global_check *check, const bl_core *core,
                              const bl_counter *counter);
 
+bool bl_global_check_has_seen(const bl_global_check *check, uintptr_t start, size_t size);
+
 // Tells the host's checks exactly which bytes the grid touched.
 void bl_global_check_describe(const bl_global_check *check, const bl_task_visitor *visitor);
 

@@ -200,6 +200,10 @@ void bl_global_check_access(bl_global_check *check, const bl_core_access *access
 
 // ---- The host's view
 
+bool bl_global_check_has_seen(const bl_global_check *check, uintptr_t start, size_t size) {
+  return bl_range_map_overlap(&check->segments, start, size) != NULL;
+}
+
 static void pass_on(const bl_task_visitor *visitor, const bl_access *run) {
   if (run->bytes.unit > 0 && visitor->access) visitor->access(visitor->context, run);
 }

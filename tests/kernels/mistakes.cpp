@@ -126,6 +126,11 @@ CASE(unsynchronised) {
   core.own.SetValue(0, 1);
 }
 
+CASE(plain_stores) {
+  Core core(x);
+  (fixed ? core.own(0) : *core.own.GetPhyAddr()) = 1;
+}
+
 CASE(spinning) {
   puts("spinning");
   for (volatile uint8_t *done = x; !*done;) continue;  // spinning
@@ -164,7 +169,8 @@ int main(int, char **argv) {
   aclrtSetDevice(0);
   aclrtCreateStream(&stream);
   aclrtMalloc(&x, BYTES, ACL_MEM_MALLOC_HUGE_FIRST);
-  if (fixed || name != "unwritten_global") aclrtMemset(x, BYTES, 0, BYTES);
+  const bool is_blank = name == "plain_stores" || (name == "unwritten_global" && !fixed);
+  if (!is_blank) aclrtMemset(x, BYTES, 0, BYTES);
   LAUNCH(past_global);
   LAUNCH(into_padding);
   LAUNCH(past_buffer);
@@ -183,6 +189,16 @@ int main(int, char **argv) {
   LAUNCH(unsynchronised);
   LAUNCH(printing);
   LAUNCH(spinning);
+  LAUNCH(plain_stores);
+  if (name == "replayed") {
+    aclmdlRI graph = nullptr;
+    aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL);
+    write_race<<<BLOCKS, nullptr, stream>>>(x, fixed);
+    aclmdlRICaptureEnd(stream, &graph);
+    for (int i = 0; i < 3; i++) aclmdlRIExecuteAsync(graph, stream);
+    aclrtSynchronizeStream(stream);
+    aclmdlRIDestroy(graph);
+  }
   if (name == "templates") {
     generic::show<int16_t><<<(8 >> 3), nullptr, stream>>>(1);
     generic::show<<<1, nullptr, stream>>>(1.0);
@@ -193,6 +209,10 @@ int main(int, char **argv) {
     aclrtMemcpy(&first, 4, x, 4, ACL_MEMCPY_DEVICE_TO_HOST);  // unsynchronised
   }
   printf("synchronise %d\n", aclrtSynchronizeStream(stream));
+  if (name == "plain_stores" || name == "replayed") {
+    aclrtMemcpy(&first, 4, x, 4, ACL_MEMCPY_DEVICE_TO_HOST);
+    printf("first %g\n", first);
+  }
   aclrtFree(x);
   aclrtDestroyStream(stream);
   aclrtResetDevice(0);

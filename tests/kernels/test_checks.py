@@ -63,3 +63,15 @@ def test_checked_runs_repeat(command, mistakes):
 def test_sizes_come_from_the_chip(command, mistakes):
     result = command(mistakes, "exhausted", "faulty", BELAY_SOC="Ascend310P3")
     assert result.stdout == "synchronise 0\n"
+
+
+@pytest.mark.parametrize("form", ["fixed", "faulty"])
+def test_stores_through_references_and_pointers_are_no_false_alarm(command, mistakes, form):
+    result = command(mistakes, "plain_stores", form, BELAY_CHECK="1")
+    assert (result.stdout, result.stderr) == ("synchronise 0\nfirst 1\n", "")
+
+
+def test_a_captured_kernel_runs_and_is_checked_at_each_replay(command, mistakes):
+    fixed = command(mistakes, "replayed", "fixed", BELAY_CHECK="1")
+    assert (fixed.stdout, fixed.stderr) == ("synchronise 0\nfirst 12\n", "")
+    assert "error: race" in command(mistakes, "replayed", "faulty", BELAY_CHECK="1").stderr

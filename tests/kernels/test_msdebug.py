@@ -52,7 +52,7 @@ def test_a_mixed_kernel_in_a_shared_library(session, examples):
         "ascend aiv 0": "CoreId 0",
         "p tile": r"float32\[2048\] \[-1, -1, -1, 9,",
         "next": rf"step over(?s:.*)-> {LINE + 1}\s",
-        "x -m UB -f float32[] -s 16 tile.address_.bufferAddr": r"0x00000000: \{-0.125 -0.125 -0.125 9\}",
+        "x -m UB -f float32[] -s 16 tile.address_.bufferAddr": r"0x0+: \{(-0.125 ){3}9\}",
         "x -m UB 196600": "outside UB",
         "breakpoint delete 1": "deleted",
         "continue": r"98304 of 98304 results correct\n.*exited with status = 0 ",

@@ -121,6 +121,9 @@ typedef struct {
 void *belay_ac_access(const char *name, int32_t pipe, belay_ac_place place, size_t size,
                       bool writes);
 
+/* For a reference, which may be read or written: checks only the bounds. */
+void *belay_ac_refer(belay_ac_place place, size_t size);
+
 /* The address of on-chip memory, which the checks then take to be written. */
 void *belay_ac_expose(belay_ac_place place);
 

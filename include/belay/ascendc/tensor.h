@@ -48,8 +48,7 @@ class ScalarAccess {
 
   T &operator()(int64_t index) const {
     const belay_ac_place place = static_cast<const Tensor &>(*this)[index].Place();
-    // A reference does not tell a read from a write, so take the one that cannot be a false alarm.
-    return *Element("operator()", index, place.space != BELAY_AC_GM);
+    return *static_cast<T *>(belay_ac_refer(place, sizeof(T)));
   }
 
  private:

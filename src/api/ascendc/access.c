@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "api/ascendc/kernel.h"
+#include "check/unwritten.h"
 #include "device/device.h"
 #include "device/lock.h"
 #include "device/memory.h"
@@ -71,7 +72,6 @@ static void check_global(bl_ac_core *self, const bl_core_access *access) {
   } else if (self->check && access->start + access->size > extent->requested_end) {
     bl_core_report(self->core, bl_stray_access_finding(access->start), OVERRUN(access, extent));
   }
-  if (self->kernel->check) bl_global_check_access(self->kernel->check, access);
 }
 
 // Returns whether the access stays in its buffer.
@@ -109,6 +109,7 @@ char *bl_ac_reach(bl_ac_core *self, belay_ac_place place, size_t size, bl_ac_use
   if (size == 0) return self->core->scratch;
   if (place.space == BELAY_AC_GM) {
     check_global(self, &access);
+    if (self->kernel->check) bl_global_check_access(self->kernel->check, &access);
     return (char *)place.address;
   }
   if (place.space < BL_UB || place.space >= BL_SPACE_COUNT) {
@@ -162,6 +163,16 @@ void *belay_ac_access(const char *name, int32_t pipe, belay_ac_place place, size
     bl_core_yield(self->core);
   }
   return bl_ac_reach(self, place, size, writes ? BL_AC_WRITE : BL_AC_READ);
+}
+
+// Takes the view that cannot be a false alarm: the bytes are written, and race with nothing.
+void *belay_ac_refer(belay_ac_place place, size_t size) {
+  bl_ac_core *self = bl_ac_begin("operator()", BELAY_AC_PIPE_S, BL_GM);
+  if (place.space != BELAY_AC_GM) return bl_ac_reach(self, place, size, BL_AC_WRITE);
+  const bl_core_access access = access_of(self, place, size, BL_AC_READ);
+  check_global(self, &access);
+  if (self->check) bl_assume_written(place.address, size);
+  return (void *)place.address;
 }
 
 void *belay_ac_expose(belay_ac_place place) {

@@ -1,4 +1,5 @@
 // Arithmetic on dense runs of elements, by the CPU back end's kernels.
+#include <assert.h>
 #include <string.h>
 
 #include "api/ascendc/kernel.h"
@@ -169,6 +170,7 @@ void bl_ac_compute(belay_ac_operation operation, belay_ac_type type, char *out,
       &bl_cpu_kernels()->typed[bl_dtype_arithmetic(dtype)]->map[expression];
   const bool is_half = dtype == BL_F16 || dtype == BL_BF16;
   bl_map_kernel *direct = !is_half ? kernels->own : dtype == BL_F16 ? kernels->f16 : kernels->bf16;
+  assert(kernels->own);  // the headers refuse types for which there is none
   map_job job = {.type = type,
                  .kernel = direct ? direct : kernels->own,
                  .widens = !direct,

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "api/ascendc/kernel.h"
+#include "check/unwritten.h"
 #include "device/lock.h"
 #include "device/stream_state.h"
 #include "runtime/runtime.h"
@@ -79,12 +80,24 @@ static bl_status run(bl_task *task) {
   return status;
 }
 
+// An argument that no instruction has touched was probably used as a plain pointer.
+static void excuse_plain_pointers(const launch *self) {
+  for (const bl_ac_extent *each = self->extents; each < self->extents + self->extent_count;
+       each++) {
+    const size_t size = each->end - each->start;
+    if (!bl_global_check_has_seen(self->check, each->start, size))
+      bl_assume_written(each->start, size);
+  }
+}
+
 static void run_early(launch *self, bl_mark end) {
   const bl_site *site = bl_site_here();
   if (!site || bl_mark_wait(end, bl_deadline_after(LONGEST_WAIT_MS)) != BL_OK) return;
   if (bl_queue_check_not_stopped(end.queue) != BL_OK) return;
   self->check = bl_global_check_create(true);
-  if (self->check) self->status = run_grid(self, site, self->check);
+  if (!self->check) return;
+  self->status = run_grid(self, site, self->check);
+  excuse_plain_pointers(self);
   if (self->status == BL_OK) return;
   self->code = bl_error_details()->code;
   self->message = strdup(bl_error_message());

@@ -176,10 +176,8 @@ class Driver:
                 continue
             state = lldb.SBProcess.GetStateFromEvent(event)
             if state in _ENDED:
-                status = process.GetExitStatus()
-                print(
-                    f"Process {process.GetProcessID()} exited with status = {status} ({status:#010x})"
-                )
+                status, pid = process.GetExitStatus(), process.GetProcessID()
+                print(f"Process {pid} exited with status = {status} ({status:#010x})")
                 return False
             if state in _STOPPED and not lldb.SBProcess.GetRestartedFromEvent(event):
                 return True
