@@ -237,14 +237,3 @@ SCENARIO(forks) {
 }
 
 SCENARIO(shows_environment) { EXPECT(execlp("env", "env", NULL) == 0); }
-
-#define ALL(F)                                                                                   \
-  F(sections)                                                                                    \
-  F(structures)                                                                                  \
-  F(many_rows)                                                                                   \
-  F(globals)                                                                                     \
-  F(nested_parallel)                                                                             \
-  F(dependences) F(host_threads) F(routines) F(library_writes) F(host_is_asked_for)              \
-      F(separate_counts) F(separate_association) F(three_devices) F(printing) F(exits) F(aborts) \
-          F(hangs) F(forks) F(shows_environment)
-MAIN(ALL)

@@ -194,16 +194,3 @@ SCENARIO(still_mapped) {
 #pragma omp target enter data map(to : a [0:N])  // still_mapped
 #pragma omp target exit data if (FIXED) map(release : a [0:N])
 }
-
-#define ALL(F)                                                                                 \
-  F(small_heap)                                                                                \
-  F(large_heap)                                                                                \
-  F(stack)                                                                                     \
-  F(early_heap)                                                                                \
-  F(not_attached)                                                                              \
-  F(past_the_end) F(before_the_start) F(device_memory_on_host) F(device_heap_on_host)          \
-      F(copy_too_long) F(freed_twice) F(used_after_free) F(mapping_grows) F(undeclared_global) \
-          F(link_not_mapped) F(allocated_only) F(stale_on_device) F(never_copied_back)         \
-              F(result_dropped) F(global_stale_on_device) F(global_stale_on_host)              \
-                  F(garbage_copied_back) F(garbage_read) F(host_write_lost) F(still_mapped)
-MAIN(ALL)

@@ -7,7 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SCENARIO(name) static void name(void)
+static void (*chosen)(void);
+
+#define SCENARIO(name)                                                                 \
+  static void name(void);                                                              \
+  __attribute__((constructor)) static void offer_##name(int count, char **arguments) { \
+    if (count > 1 && strcmp(arguments[1], #name) == 0) chosen = name;                  \
+  }                                                                                    \
+  static void name(void)
 
 #define EXPECT(condition)                            \
   do {                                               \
@@ -17,15 +24,11 @@
     }                                                \
   } while (0)
 
-#define RUN_IF_NAMED(name) \
-  if (strcmp(arguments[1], #name) == 0) return name(), 0;
-
-#define MAIN(LIST)                        \
-  int main(int count, char **arguments) { \
-    if (count < 2) return 2;              \
-    LIST(RUN_IF_NAMED)                    \
-    return 2;                             \
-  }
+int main(void) {
+  if (!chosen) return 2;
+  chosen();
+  return 0;
+}
 
 enum { N = 24 };
 
