@@ -11,8 +11,10 @@ extern const bl_kernels bl_kernels_baseline, bl_kernels_avx2, bl_kernels_avx512;
 
 // Every AArch64 core has NEON, so there the baseline kernels use it.
 static const bl_kernels *kernels_for(bl_isa isa) {
-#ifdef HAS_X86_KERNELS
+#ifdef HAS_AVX2_KERNELS
   if (isa == BL_ISA_AVX2) return &bl_kernels_avx2;
+#endif
+#ifdef HAS_AVX512_KERNELS
   if (isa == BL_ISA_AVX512) return &bl_kernels_avx512;
 #endif
   (void)isa;

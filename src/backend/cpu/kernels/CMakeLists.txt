@@ -1,7 +1,13 @@
 # One source, compiled for each instruction set and each arithmetic type.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$" AND NOT BELAY_BASELINE_KERNELS)
-  set_property(SOURCE ../compute.c TARGET_DIRECTORY belay PROPERTY COMPILE_DEFINITIONS HAS_X86_KERNELS)
   set(isas baseline avx2 avx512)
+  # A sanitized build runs where it is built, and compiles these kernels very slowly.
+  if(BELAY_SANITIZE)
+    file(STRINGS /proc/cpuinfo avx512_flags REGEX avx512f LIMIT_COUNT 1)
+    if(NOT avx512_flags)
+      list(REMOVE_ITEM isas avx512)
+    endif()
+  endif()
   set(flags_baseline -march=x86-64)
   set(flags_avx2 -march=x86-64-v3 -mtune=haswell)
   set(flags_avx512 -march=x86-64-v4 -mtune=icelake-server -mprefer-vector-width=512)
@@ -22,6 +28,8 @@ function(belay_kernels name isa source)
 endfunction()
 
 foreach(isa IN LISTS isas)
+  string(TOUPPER HAS_${isa}_KERNELS definition)
+  set_property(SOURCE ../compute.c TARGET_DIRECTORY belay APPEND PROPERTY COMPILE_DEFINITIONS ${definition})
   belay_kernels(table ${isa} table.c)
   belay_kernels(f32 ${isa} typed.c TYPE=F32 ELEMENT=float ELEMENT_BITS=32 T_IS_FLOAT=1 T_IS_SIGNED=1)
   belay_kernels(f64 ${isa} typed.c TYPE=F64 ELEMENT=double ELEMENT_BITS=64 T_IS_FLOAT=1 T_IS_SIGNED=1)
