@@ -41,6 +41,7 @@ find_missing() {
       test)
         need g++ command -v g++
         need zsh command -v zsh
+        need gfortran command -v gfortran
         need ocl-icd-libopencl1 has_library libOpenCL.so.1
         need pocl-opencl-icd test -e /etc/OpenCL/vendors/pocl.icd
         ;;
