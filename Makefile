@@ -12,7 +12,7 @@ IN_PARALLEL = --numprocesses=$(JOBS) --dist=worksteal
 GPU_TESTS = tests/conformance tests/gpu tests/arrayfire tests/check
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 C_FILES = $(shell find bench examples include src tests -name '*.[ch]' -o -name '*.[ch]pp')
-SHELL_FILES = .ci/run cmake/set_env.sh $(wildcard scripts/*.sh examples/*/*.sh)
+SHELL_FILES = .ci/run cmake/set_env.sh $(wildcard scripts/*.sh src/debugger/*.sh examples/*/*.sh)
 
 # $(call build_preset,PRESET[,OPTIONS])
 define build_preset
@@ -73,7 +73,7 @@ lint: ## Check the format, and run clang-tidy, ShellCheck, Ruff and mypy
 	shellcheck $(SHELL_FILES)
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
-	$(PYTHON) -m mypy $(shell find bench examples scripts -name '*.py')
+	$(PYTHON) -m mypy $(shell find bench examples scripts src/debugger -name '*.py')
 	$(call build_preset,release,-DBELAY_BUILD_BENCHMARKS=ON)
 	$(PYTHON) scripts/tidy.py --jobs $(JOBS) $(BUILD)/release
 

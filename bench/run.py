@@ -102,6 +102,17 @@ def time_offload(prefix: Path, threads: list[int], arguments: argparse.Namespace
     return True
 
 
+def time_kernels(prefix: Path, threads: list[int], arguments: argparse.Namespace) -> bool:
+    import kernel_cases
+    import report
+
+    if not re.search(arguments.pattern, kernel_cases.NAME):
+        return False
+    rows = map(kernel_cases.cells, kernel_cases.compare(prefix, threads, arguments.rounds))
+    print(report.table(kernel_cases.HEADINGS, rows))
+    return True
+
+
 def main() -> None:
     arguments = parse_arguments()
     # These would hold OpenBLAS to slower kernels, and it reads them as it loads.
@@ -117,6 +128,7 @@ def main() -> None:
         time_operators(prefix, threads, arguments),
         time_cfar(prefix, threads, arguments),
         time_offload(prefix, threads, arguments),
+        time_kernels(prefix, threads, arguments),
         time_llama(prefix, max(threads), arguments),
     ]
     if not any(ran):

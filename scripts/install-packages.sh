@@ -42,6 +42,8 @@ find_missing() {
         need g++ command -v g++
         need zsh command -v zsh
         need gfortran command -v gfortran
+        need clang command -v clang++
+        need lldb command -v lldb
         need ocl-icd-libopencl1 has_library libOpenCL.so.1
         need pocl-opencl-icd test -e /etc/OpenCL/vendors/pocl.icd
         ;;
