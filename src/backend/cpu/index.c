@@ -25,6 +25,19 @@ static void make_tiling(index_job *job, const bl_tensor *operands, int count, in
   job->tiles = bl_tiling_count(&job->tiling, BL_UNMARKED_LOOPS);
 }
 
+// May be a needless yes. It has no branch or comparison, so that it vectorises on any CPU.
+static bool may_hold_bad_index(const bl_indexed_axis *axis, const bl_unaligned_index *indices,
+                               int64_t count) {
+  const uint64_t below = axis->negative == BL_NEGATIVE_WRAPS ? axis->length : 0;
+  const uint64_t last = axis->length - 1;
+  uint64_t too_low = 0, too_high = 0;
+  for (int64_t i = 0; i < count; i++) {
+    too_low |= (uint64_t)indices[i] + below;
+    too_high |= last - (uint64_t)indices[i];
+  }
+  return (axis->negative == BL_NEGATIVE_SKIPS ? too_high : too_high | too_low) >> 63;
+}
+
 static void find_bad_index(const void *context, int64_t item, void *scratch) {
   const index_job *job = context;
   const bl_indexed_axis *axis = &job->bound->step->indexed;
@@ -33,6 +46,10 @@ static void find_bad_index(const void *context, int64_t item, void *scratch) {
     const bl_tile tile = bl_tile_at(&job->tiling, place);
     const bl_unaligned_index *indices = (const bl_unaligned_index *)bl_port_read(
         &job->index, &tile, bl_slot_in(scratch, BL_SLOT_INPUTS), scratch);
+    if (!may_hold_bad_index(axis, indices, bl_tile_size(&tile))) {
+      seen += bl_tile_size(&tile);
+      continue;
+    }
     for (int64_t i = 0; i < bl_tile_size(&tile); i++, seen++) {
       if (bl_resolve_index(axis, indices[i]) >= 0 || (skips && indices[i] < 0)) continue;
       *job->bad_place = seen;
