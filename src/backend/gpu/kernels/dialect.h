@@ -1,6 +1,6 @@
 // The few things that CUDA C++ and OpenCL C spell differently. The host has defined the engine's
 // enumerators, T and its traits, HAS_DOUBLE, and in a specialised kernel a FORM_ macro for each
-// field of the form.
+// field of the form. OpenCL C has no variadic macros, though PoCL accepts them.
 #ifndef BELAY_BACKEND_GPU_KERNELS_DIALECT_H
 #define BELAY_BACKEND_GPU_KERNELS_DIALECT_H
 

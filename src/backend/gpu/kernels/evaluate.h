@@ -9,7 +9,7 @@
 enum { OUT, INPUTS = GPU_OPERANDS - 1 };
 
 enum {
-#define NUMBER(name, ...) EXPRESSION_##name,
+#define NUMBER(name, operands, parameters, value) EXPRESSION_##name,
 #define FLOAT NUMBER
 #define INTEGER NUMBER
 #define TEST NUMBER
@@ -24,9 +24,9 @@ enum {
     return (T)(value);
 #if T_IS_FLOAT
 #define FLOAT NUMBER
-#define INTEGER(...)
+#define INTEGER(name, operands, parameters, value)
 #else
-#define FLOAT(...)
+#define FLOAT(name, operands, parameters, value)
 #define INTEGER NUMBER
 #endif
 

@@ -87,6 +87,8 @@ FOLDED void store_element(GLOBAL char *data, int64_t offset, int dtype, int acce
     store_word(data, offset, size, bits);
     return;
   }
+  // Unrolled, this stores a wrong low byte of a float16 under CUDA 13.0.
+#pragma unroll 1
   for (int b = 0; b < size; b++) store_word(data, offset * size + b, 1, bits >> 8 * b);
 }
 
