@@ -147,7 +147,7 @@ def test_phase_one_refuses(acl, backend, name):
             for check in REFUSALS:
                 check(acl, case)
             # So it was the spoiling that was refused, and the refusals did no harm.
-            fault = find_fault(case, run_case(acl, case))
+            fault = find_fault(case, run_case(acl, case), on_gpu=backend != "cpu")
             assert not fault
 
 

@@ -30,7 +30,8 @@ LIBRARY = {
     "Expm1": (torch.expm1, 1.5),
     "Log": (torch.log, 3.5),
     "Log10": (torch.log10, 1),
-    "Log1p": (torch.log1p, 1.5),
+    # PyTorch gives 0 for the least denormal.
+    "Log1p": (lambda x: torch.as_tensor(np.log1p(x.numpy())), 1.5),
     "Log2": (torch.log2, 1),
     "Rsqrt": (torch.rsqrt, 1.5),
     "Sin": (torch.sin, 3.5),
