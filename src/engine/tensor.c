@@ -122,6 +122,14 @@ bl_tensor bl_collapse(const bl_tensor *tensor, bl_axes axes) {
   return result;
 }
 
+bl_tensor bl_without_repeats(const bl_tensor *tensor, bl_axes axes) {
+  bl_tensor once = *tensor;
+  for (int axis = 0; axis < once.rank; axis++) {
+    if (once.strides[axis] == 0 && axes >> axis & 1) once.dims[axis] = 1;
+  }
+  return once;
+}
+
 bl_tensor bl_at_least_1d(const bl_tensor *tensor) {
   return tensor->rank ? *tensor : bl_insert_axis(tensor, 0, 1);
 }

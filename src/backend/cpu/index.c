@@ -61,10 +61,7 @@ static void find_bad_index(const void *context, int64_t item, void *scratch) {
 
 static bl_status check_indices(const bl_bound_step *bound, const char *indexed_name) {
   // Each index is read once, however often it is broadcast.
-  bl_tensor index = bound->operands[INDEX];
-  for (int axis = 0; axis < index.rank; axis++) {
-    if (index.strides[axis] == 0) index.dims[axis] = 1;
-  }
+  const bl_tensor index = bl_without_repeats(&bound->operands[INDEX], ~0U);
   int64_t place = -1, value = 0;
   index_job job = {.bound = bound, .bad_place = &place, .bad_value = &value};
   make_tiling(&job, &index, 1, -1);

@@ -23,18 +23,9 @@ static gpu_indexed_axis describe_axis(const bl_bound_step *bound, int indexed) {
                             .task = (uintptr_t)bound->lane->task};
 }
 
-// `tensor` with one element along each of `axes` where it only repeats itself.
-static bl_tensor without_repeats(const bl_tensor *tensor, bl_axes axes) {
-  bl_tensor once = *tensor;
-  for (int axis = 0; axis < once.rank; axis++) {
-    if (once.strides[axis] == 0 && axes >> axis & 1) once.dims[axis] = 1;
-  }
-  return once;
-}
-
 static bl_status check_indices(const bl_bound_step *bound, int indexed) {
   BL_TRY(bl_gpu_expect_report((bl_gpu_lane *)bound->lane));
-  const bl_tensor index = without_repeats(&bound->operands[INDEX], ~0U);
+  const bl_tensor index = bl_without_repeats(&bound->operands[INDEX], ~0U);
   const bl_tensor operands[] = {bl_integer(0), bl_integer(0), index};
   const bl_step step = {.dtype = BL_U64, .operand_count = BL_COUNT(operands)};
   const bl_bound_step alone = {bound->lane, &step, operands, {[INDEX] = bound->bases[INDEX]}};
@@ -105,7 +96,7 @@ static bl_tensor spread(const bl_tensor *matrix, const bl_tensor *shape, bl_axes
 // Sorts each line of indices, so that equal ones meet in order without atomics.
 static bl_tensor order_lines(bl_plan *plan, const bl_indexed_axis *axis, const bl_tensor *index,
                              bl_axes contested, int64_t length) {
-  const bl_tensor distinct = without_repeats(index, ~contested);
+  const bl_tensor distinct = bl_without_repeats(index, ~contested);
   const bl_tensor shape = bl_shape(2, (int64_t[]){bl_tensor_count(&distinct) / length, length});
   const bl_tensor keys =
       bl_plan_temporary(plan, axis->length <= INT32_MAX ? BL_I32 : BL_I64, &shape);

@@ -109,10 +109,7 @@ static bool suits_library(const bl_tensor *tensor, bl_dtype dtype) {
 
 static bl_tensor for_library(bl_plan *plan, const bl_tensor *factor, bl_dtype dtype) {
   if (suits_library(factor, dtype)) return *factor;
-  bl_tensor once = *factor;
-  for (int axis = 0; axis < once.rank - 2; axis++) {
-    if (once.strides[axis] == 0) once.dims[axis] = 1;
-  }
+  const bl_tensor once = bl_without_repeats(factor, bl_all_axes(factor) >> 2);  // of the batch
   const bl_tensor copy = temporary_like(plan, dtype, &once);
   bl_copy(plan, &copy, &once);
   return copy;
