@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .arguments import Argument
-from .headers import BANNER, phase_one, phase_two
+from .headers import BANNER, LARGEST_WORKSPACE, phase_one, phase_two
 from .operators import Operator, dropped_output, first_output, operators_in
 from .project import Project
 from .rule_code import render_absence, render_limits, render_trait_rules
@@ -82,6 +82,20 @@ def _phase_one_body(operator: Operator, project: Project) -> list[str]:
     ]
 
 
+def _define_largest_workspace(operator: Operator) -> str:
+    if not operator.row.has_largest_workspace:
+        return ""
+    parameters = [each.kind.c_type + each.name for each in operator.arguments]
+    names = ", ".join(each.name for each in operator.arguments)
+    return f"""
+{phase_one(operator, parameters, LARGEST_WORKSPACE)} {{
+  const aclnnStatus status = {operator.name}GetWorkspaceSize({names}, workspaceSize, executor);
+  if (status == 0) *workspaceSize = bl_executor_largest_workspace();
+  return status;
+}}
+"""
+
+
 def _define(operator: Operator, project: Project) -> str:
     parameters = [
         each.kind.c_type + each.name + "_given" * bool(each.kind.translator)
@@ -100,7 +114,7 @@ def _define(operator: Operator, project: Project) -> str:
   return bl_executor_launch({operator.name}_operator.name, workspace, workspaceSize, executor,
                             stream);
 }}
-"""
+{_define_largest_workspace(operator)}"""
 
 
 def render_entry_points(table: Table, project: Project) -> str:

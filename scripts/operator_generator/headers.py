@@ -10,6 +10,7 @@ from .project import Project
 from .tables import Table
 
 BANNER = "// Generated from Belay's operator tables."
+LARGEST_WORKSPACE = "GetMaxWorkspaceSize"
 
 
 def _describe(argument: Argument) -> str:
@@ -23,9 +24,9 @@ def describe_arguments(operator: Operator) -> str:
     return ", ".join(map(_describe, operator.arguments))
 
 
-def phase_one(operator: Operator, parameters: list[str]) -> str:
+def phase_one(operator: Operator, parameters: list[str], suffix: str = "GetWorkspaceSize") -> str:
     listed = ", ".join([*parameters, "uint64_t *workspaceSize", "aclOpExecutor **executor"])
-    return f"aclnnStatus {operator.name}GetWorkspaceSize({listed})"
+    return f"aclnnStatus {operator.name}{suffix}({listed})"
 
 
 def phase_two(operator: Operator) -> str:
@@ -35,11 +36,12 @@ def phase_two(operator: Operator) -> str:
 
 def _declare(operator: Operator) -> str:
     parameters = [each.kind.c_type + each.public_name for each in operator.arguments]
+    largest = f"ACL_FUNC_VISIBILITY {phase_one(operator, parameters, LARGEST_WORKSPACE)};\n"
     return f"""
 // {describe_arguments(operator)}
 ACL_FUNC_VISIBILITY {phase_one(operator, parameters)};
 ACL_FUNC_VISIBILITY {phase_two(operator)};
-"""
+{largest * operator.row.has_largest_workspace}"""
 
 
 def _header(name: str, declarations: str, project: Project) -> str:

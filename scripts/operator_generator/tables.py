@@ -19,6 +19,7 @@ class Row:
     name: str  # such as aclnnAdd
     in_place_name: str | None
     in_place_is_const: bool  # how the in-place form declares its first argument
+    has_largest_workspace: bool  # whether there is a GetMaxWorkspaceSize beside phase one
     header: str
     arguments: tuple[Argument, ...]
     plan: Plan
@@ -57,11 +58,12 @@ def _paragraphs(path: Path) -> list[list[tuple[Place, str]]]:
     return paragraphs
 
 
-def _parse_names(text: str, place: Place) -> tuple[str, str | None, bool]:
-    match = re.fullmatch(r"(acl(?:nn)?([A-Z][A-Za-z0-9]*))(?:, (const )?(aclnnInplace\2))?", text)
+def _parse_names(text: str, place: Place) -> tuple[str, str | None, bool, bool]:
+    names = text.removesuffix(", GetMaxWorkspaceSize")
+    match = re.fullmatch(r"(acl(?:nn)?([A-Z][A-Za-z0-9]*))(?:, (const )?(aclnnInplace\2))?", names)
     if not match:
         raise TableError(place, f"'{text}' is no name; write 'aclnnX' or 'aclnnX, aclnnInplaceX'")
-    return match[1], match[4], bool(match[3])
+    return match[1], match[4], bool(match[3]), names != text
 
 
 def _parse_header(text: str, place: Place) -> str:

@@ -29,20 +29,26 @@ bl_executor *bl_executor_create(const char *name) {
   return executor;
 }
 
+uint64_t bl_executor_largest_workspace(void) {
+  enum { LARGEST = 4096 };
+  return bl_observed() && bl_checks_want_workspaces() ? LARGEST : 0;
+}
+
 // Clients hand the workspace back to their pool before the stream runs, so launches own their
 // scratch memory instead. Under the checks the program's code for workspaces is to run all the
 // same. The size follows the largest tensor's, so that one that was meant for a smaller call is too
 // short.
 uint64_t bl_executor_ask_for_workspace(bl_executor *executor) {
-  enum { UNIT = 512, LARGEST = 4096 };
+  enum { UNIT = 512 };
+  const int64_t largest = (int64_t)bl_executor_largest_workspace();
   const bl_plan *plan = &executor->plan;
   int64_t size = 0;
-  if (bl_observed() && plan->steps.count > 0 && bl_checks_want_workspaces()) {
+  if (largest > 0 && plan->steps.count > 0) {
     for (int32_t i = 0; i < plan->buffers.count; i++) {
       size = BL_MAX(size, bl_plan_buffers(plan)[i].size);
     }
   }
-  return executor->workspace_size = BL_MIN(BL_ROUND_UP(size, UNIT), LARGEST);
+  return executor->workspace_size = BL_MIN(BL_ROUND_UP(size, UNIT), largest);
 }
 
 // The part of the program's workspace that the launch counts as using.

@@ -21,6 +21,9 @@ BL_SHARED bl_executor *bl_executor_create(const char *name);
 // For the end of phase one. It is 0 unless there are checks.
 BL_SHARED uint64_t bl_executor_ask_for_workspace(bl_executor *executor);
 
+// The most that any operator asks for.
+BL_SHARED uint64_t bl_executor_largest_workspace(void);
+
 // Phase two of the operator `name`.
 BL_SHARED aclnnStatus bl_executor_launch(const char *name, const void *workspace,
                                          uint64_t workspace_size, aclOpExecutor *handle,

@@ -53,8 +53,8 @@ static bool fuses(const bl_step *step, const bl_tensor *const operands[]) {
   if (step->primitive == BL_DEPTHWISE || step->primitive == BL_DEPTHWISE_GRADIENT) {
     return bl_cpu_fuses_depthwise(step, operands);
   }
-  const bool attends = step->primitive == BL_ATTENTION || step->primitive == BL_ATTENTION_GRADIENT;
-  return attends ? bl_cpu_fuses_attention(step, operands) : bl_cpu_fuses_lines(step, operands);
+  return bl_step_attends(step) ? bl_cpu_fuses_attention(step, operands)
+                               : bl_cpu_fuses_lines(step, operands);
 }
 
 static void *acquire_scratch(bl_native_stream *native, size_t size) {
@@ -89,6 +89,7 @@ const bl_compute *bl_cpu_compute(bl_isa isa) {
               [BL_NORMALISE] = bl_cpu_lines,
               [BL_ATTENTION] = bl_cpu_attention,
               [BL_ATTENTION_GRADIENT] = bl_cpu_attention_gradient,
+              [BL_PAGED_ATTENTION] = bl_cpu_attention,
               [BL_DEPTHWISE] = bl_cpu_depthwise,
               [BL_DEPTHWISE_GRADIENT] = bl_cpu_depthwise,
           },

@@ -57,8 +57,8 @@ static bool lower(bl_plan *plan, const bl_step *step, const bl_tensor *const ope
 }
 
 static bool fuses(const bl_step *step, const bl_tensor *const operands[]) {
-  const bool attends = step->primitive == BL_ATTENTION || step->primitive == BL_ATTENTION_GRADIENT;
-  return attends ? bl_gpu_fuses_attention(step, operands) : bl_gpu_fuses_lines(step, operands);
+  return bl_step_attends(step) ? bl_gpu_fuses_attention(step, operands)
+                               : bl_gpu_fuses_lines(step, operands);
 }
 
 static void assemble(bl_gpu *gpu) {
@@ -85,6 +85,7 @@ static void assemble(bl_gpu *gpu) {
               [BL_NORMALISE] = bl_gpu_lines,
               [BL_ATTENTION] = bl_gpu_attention,
               [BL_ATTENTION_GRADIENT] = bl_gpu_attention_gradient,
+              [BL_PAGED_ATTENTION] = bl_gpu_attention,
           },
       .run_group = bl_gpu_run_chain,
       .find_groups = bl_gpu_find_chains,

@@ -82,7 +82,7 @@ static bl_flow flow_through(bl_expression expression, bl_flow flow) {
 
 // What `flow` becomes in one of the step's outputs.
 static bl_flow flow_out_of(const bl_step *step, int output, bl_flow flow) {
-  if (step->primitive == BL_ATTENTION)
+  if (step->primitive == BL_ATTENTION || step->primitive == BL_PAGED_ATTENTION)
     return output == 0 ? weighted(flow) : flow | BL_FLOW_MINUS_INF;
   if (step->primitive == BL_ATTENTION_GRADIENT) return weighted(flow);
   if (step->primitive != BL_MAP && step->primitive != BL_REDUCE) return flow;

@@ -19,6 +19,7 @@ static const char *const PRIMITIVES[BL_PRIMITIVE_COUNT] = {
     [BL_SORT] = "sort",
     [BL_MATMUL] = "matmul",
     [BL_LIBRARY] = "library",
+    [BL_LITERAL] = "literal",
     [BL_ARG_SCAN] = "arg-scan",
     [BL_COMPACT] = "compact",
     [BL_EXPAND] = "expand",
@@ -27,6 +28,7 @@ static const char *const PRIMITIVES[BL_PRIMITIVE_COUNT] = {
     [BL_NORMALISE] = "normalise",
     [BL_ATTENTION] = "attention",
     [BL_ATTENTION_GRADIENT] = "attention-gradient",
+    [BL_PAGED_ATTENTION] = "paged-attention",
     [BL_DEPTHWISE] = "depthwise",
     [BL_DEPTHWISE_GRADIENT] = "depthwise-gradient",
 };

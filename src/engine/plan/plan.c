@@ -8,6 +8,11 @@
 // More than any machine has, and small enough that sums and offsets cannot overflow.
 static const int64_t SCRATCH_LIMIT = INT64_C(1) << 56;
 
+typedef struct bl_literal {
+  struct bl_literal *next;
+  int32_t values[];
+} bl_literal;
+
 static const bl_compute *_Atomic current_compute;
 
 void bl_engine_use(const bl_compute *compute) { atomic_store(&current_compute, compute); }
@@ -27,6 +32,7 @@ void bl_plan_init(bl_plan *plan, const char *name, void (*destroy)(bl_object *))
   plan->scalar_input = NULL;
   plan->watched_index.name = NULL;
   plan->summed = NULL;
+  plan->literals = NULL;
   plan->counted.output_count = 0;
 }
 
@@ -36,6 +42,10 @@ void bl_plan_deinit(bl_plan *plan) {
   if (plan->buffers.items != plan->first_buffers) free(plan->buffers.items);
   if (plan->arguments.items) free(plan->arguments.items);
   if (plan->summed) free(plan->summed);
+  for (bl_literal *next = NULL; plan->literals; plan->literals = next) {
+    next = plan->literals->next;
+    free(plan->literals);
+  }
   if (!plan->grouping) return;
   bl_groups_free(plan->grouping->groups);
   free(plan->grouping);
@@ -112,6 +122,26 @@ void bl_plan_add_step(bl_plan *plan, const bl_step *step, const bl_tensor *const
   *added = *step;
   added->first_operand = first_operand;
   added->rounds = plan->rounds;
+}
+
+bl_tensor bl_plan_literal(bl_plan *plan, int64_t count, const int64_t *values) {
+  const bl_tensor shape = bl_shape(1, &count), out = bl_plan_temporary(plan, BL_I32, &shape);
+  if (plan->status != BL_OK || count == 0) return out;
+  bl_literal *added = malloc(sizeof *added + count * sizeof(int32_t));
+  if (!added) {
+    plan->status = BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for the operator's plan");
+    return out;
+  }
+  for (int64_t i = 0; i < count; i++) added->values[i] = (int32_t)values[i];
+  added->next = plan->literals;
+  plan->literals = added;
+  const bl_step step = {.primitive = BL_LITERAL,
+                        .dtype = BL_I32,
+                        .output_count = 1,
+                        .operand_count = 1,
+                        .literal = added->values};
+  bl_plan_add_step(plan, &step, (const bl_tensor *const[]){&out});
+  return out;
 }
 
 void bl_plan_count_output(bl_plan *plan, const bl_tensor *out, const bl_tensor *length) {

@@ -70,6 +70,7 @@ typedef struct bl_plan {
   } watched_index;
 
   struct bl_summed_output *summed;  // owned; usually NULL (see comm_rank.h)
+  struct bl_literal *literals;      // an owned list, to which steps point
 
   // Enough for an element-wise operator, which then costs one allocation.
   bl_step first_steps[1];
@@ -93,6 +94,10 @@ BL_SHARED void bl_plan_add_argument(bl_plan *plan, const bl_tensor *view);
 // A dense tensor with the dims of `shape`, which starts undefined. Others may have its memory
 // before the first step that names it and after the last.
 BL_SHARED bl_tensor bl_plan_temporary(bl_plan *plan, bl_dtype dtype, const bl_tensor *shape);
+
+// A temporary of int32 with `count` values that are known now, which must fit that type. It takes
+// one step, however many they are.
+BL_SHARED bl_tensor bl_plan_literal(bl_plan *plan, int64_t count, const int64_t *values);
 
 // Appends `step`, with copies of its operand_count operands.
 void bl_plan_add_step(bl_plan *plan, const bl_step *step, const bl_tensor *const operands[]);

@@ -55,6 +55,9 @@ typedef enum __attribute__((packed)) {
   // No operands: repeats the steps after it that have `rounds`. The engine runs it, so a back end
   // sees only those steps, which write only temporaries.
   BL_LOOP,
+  // out: gets the bytes of `literal`, which the plan owns. `out` is a dense temporary. The engine
+  // runs this too.
+  BL_LITERAL,
 
   // Fusions: optional. Each stands for a composition of the above, and may be in place.
 
@@ -86,6 +89,12 @@ typedef enum __attribute__((packed)) {
   // its gradient, and a third statistic is the sum of that times the result. The gradients of key
   // and value are float32, and are added to. Not in place.
   BL_ATTENTION_GRADIENT,
+  // The operands of BL_ATTENTION, then pages and lengths, which are int32. The first axis of key
+  // and value counts the pages of a cache, and that of the others counts sequences. A sequence has
+  // `lengths` keys, which fill the pages that its row of `pages` names. Nothing else in the cache
+  // is
+  // read. Earlier steps have checked both. Not in place.
+  BL_PAGED_ATTENTION,
   // features, image, weights, biases: convolves each channel of an image, [N, C, H, W] and padded
   // with zeros, with its own filter. Weights [C, taps down, taps across] and biases [C] have
   // `dtype`; absent biases are a constant. Not in place.
@@ -157,7 +166,12 @@ typedef struct {
     struct {
       bl_band band;
       float scale, kept_scale;
+      // Only with pages. The band is that of a sequence with `most_keys`; if it `follows_length`,
+      // it moves back by as many keys as a sequence lacks.
+      int32_t most_keys;
+      bool follows_length;
     } attention;
+    const void *literal;
     struct {
       int32_t stride[2], dilation[2], before[2];  // down and across; `before` is the padding
     } depthwise;
@@ -169,6 +183,11 @@ static inline bl_formula bl_step_formula(const bl_step *step) {
 }
 
 enum { BL_INDEX_OPERAND = 2 };
+enum { BL_KEY_OPERAND = 3, BL_VALUE_OPERAND, BL_PAGES_OPERAND = 8, BL_LENGTHS_OPERAND };
+
+static inline bool bl_step_attends(const bl_step *step) {
+  return step->primitive >= BL_ATTENTION && step->primitive <= BL_PAGED_ATTENTION;
+}
 
 // Whether the step has an index that may be bad.
 static inline bool bl_step_has_index(const bl_step *step) {

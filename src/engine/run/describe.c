@@ -41,6 +41,11 @@ static bool copies_to_argument(const bl_plan *plan, const bl_step *step) {
   return bl_plan_buffers(plan)[bl_plan_operands(plan, step)->buffer].role != BL_TEMPORARY;
 }
 
+static bool is_sparse(const bl_step *step, int operand) {
+  if (step->primitive != BL_PAGED_ATTENTION) return bl_operand_is_indexed(step, operand);
+  return operand == BL_KEY_OPERAND || operand == BL_VALUE_OPERAND;
+}
+
 void bl_describe_accesses(const bl_plan *plan, char *const addresses[],
                           const bl_task_visitor *visitor) {
   for (int32_t s = 0; s < plan->steps.count; s++) {
@@ -53,9 +58,8 @@ void bl_describe_accesses(const bl_plan *plan, char *const addresses[],
       bl_access access = {
           .name = buffer->name,
           .bytes = bl_operand_footprint(plan, addresses, step, i),
-          .writes =
-              i<step->output_count, .sparse = bl_operand_is_indexed(step, i), .is_copied = i> 0 &&
-              copies_to_argument(plan, step)};
+          .writes = i<step->output_count, .sparse = is_sparse(step, i), .is_copied = i> 0 &&
+                    copies_to_argument(plan, step)};
       bl_footprint_simplify(&access.bytes);
       visitor->access(visitor->context, &access);
     }

@@ -40,10 +40,17 @@ static bl_recycler spare_launches;
 
 static size_t size_for(int32_t buffers) { return sizeof(launch) + 3 * sizeof(void *) * buffers; }
 
+static bl_status copy_literal(const launch *self, const bl_bound_step *bound) {
+  const size_t size = bl_tensor_count(bound->operands) * bl_dtype_size(bound->step->dtype);
+  const bl_byte_copy copy = {bound->bases[0], bound->step->literal, size, size, size, 1};
+  return self->plan->compute->memory->copy(bound->native, &copy, (bl_on_device){true, false});
+}
+
 static bl_status run_step(const launch *self, int32_t number, int64_t round) {
   bl_bound_step bound;
   bl_bind_step(self->plan, self->bases, number, &bound);
   bound.native = self->task.native;
+  if (bound.step->primitive == BL_LITERAL) return copy_literal(self, &bound);
   bl_tensor moved[BL_MAX_FUSED_OPERANDS];
   if (round > 0) bl_move_to_round(&bound, round, moved);
   return self->plan->compute->run[bound.step->primitive](&bound);

@@ -7,19 +7,28 @@
 typedef struct {
   const bl_tensor *query;
   const bl_tensor_list *keys, *values;  // one tensor, or one for each batch entry
-  const char *layout;                   // BSH, BSND, BNSD or BNSD_BSND (input, then output)
+  const char *layout;                   // such as BSH or TND, or BNSD_BSND (input, then output)
   int64_t heads;
   int64_t key_heads;  // 0 for as many as `heads`
   double scale;
 
   // All optional.
   const bl_tensor *bias;  // added to the scaled scores
+  // In TND they add up, and so say where each sequence ends; those of paged keys never do.
   const bl_ints *query_lengths, *key_lengths;
   bl_sparsity sparsity;
 
   const bl_tensor *out;
   bool wants_log_sums;
   const bl_tensor *log_sums;
+
+  // Optional. With a table, [batch, blocks], the keys and values are caches of the shape
+  // [blocks, block_size, H] or [blocks, N, block_size, D].
+  const bl_tensor *block_table;
+  int64_t block_size;
+  const bl_tensor *context_lengths;  // may stand for the `key_lengths` of paged keys
+
+  const bl_tensor *sinks;  // optional; a score for each head, of a key whose value is 0
 } bl_attention_options;
 
 BL_SHARED bl_status bl_op_attention(bl_plan *plan, const bl_attention_options *options);
@@ -30,6 +39,15 @@ BL_SHARED bl_status bl_op_prompt_attention(bl_plan *plan, const bl_tensor *key,
 
 // Attention for one step of decoding.
 BL_SHARED bl_status bl_op_incremental_attention(bl_plan *plan, bl_attention_options options);
+
+// One step of decoding from caches of the shape [blocks, block size, key heads, head size]. `query`
+// and `out` are [batch, heads, head size]. The number of keys of each sequence is in one of
+// `lengths`, which is read now, and `context_lengths`, which is read on the device.
+BL_SHARED bl_status bl_op_paged_attention(bl_plan *plan, const bl_tensor *query,
+                                          const bl_tensor *key_cache, const bl_tensor *value_cache,
+                                          const bl_tensor *block_table, const bl_ints *lengths,
+                                          const bl_tensor *context_lengths, double scale,
+                                          const bl_tensor *out);
 
 // Adds `bias` to a BSH tensor that holds query, key and value side by side, and writes those three
 // to `outs` as BNSD. The query is divided by the square root of the head size.

@@ -148,20 +148,6 @@ static bl_status read_mask(const arguments *given, sequence at, bl_tensor *out_m
   return spread_over_scores(given, &mask, at, out_mask);
 }
 
-static bl_status check_ends(const bl_ints *ends, int64_t count, const bl_tensor *view) {
-  const int64_t tokens = view->dims[BL_AXIS_TOKEN];
-  BL_REQUIRE(ends->count == count && count > 0,
-             "%s has %" PRId64 " entries; both lists need one for each sequence, and at least 1",
-             ends->name, ends->count);
-  for (int64_t i = 0; i < count; i++) {
-    BL_TRY(bl_check_range(ends->name, ends->values[i], i ? ends->values[i - 1] : 0, tokens));
-  }
-  BL_REQUIRE(ends->values[count - 1] == tokens,
-             "%s ends with %" PRId64 "; it must end with the number of tokens in %s, %" PRId64,
-             ends->name, ends->values[count - 1], view->name, tokens);
-  return BL_OK;
-}
-
 static int64_t sequence_count(const arguments *given) {
   return given->layout == BL_TND ? given->options->query_ends->count : 1;
 }
@@ -277,8 +263,8 @@ bl_status bl_op_flash_attention(bl_plan *plan, const bl_flash_attention *options
   BL_TRY(read_layout(options, &given));
   BL_TRY(read_tensors(gradients, &given));
   if (options->query_ends) {
-    BL_TRY(check_ends(options->query_ends, sequence_count(&given), &given.attention.query));
-    BL_TRY(check_ends(options->key_ends, sequence_count(&given), &given.attention.key));
+    BL_TRY(bl_check_ends(options->query_ends, sequence_count(&given), &given.attention.query));
+    BL_TRY(bl_check_ends(options->key_ends, sequence_count(&given), &given.attention.key));
   }
   BL_TRY(read_statistic(plan, &given, options->tops, &given.statistics.tops));
   BL_TRY(read_statistic(plan, &given, options->sums, &given.statistics.sums));

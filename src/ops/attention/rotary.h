@@ -24,4 +24,21 @@ BL_SHARED bl_status bl_op_rotate_in_place(bl_plan *plan, const bl_tensor *const 
                                           const bl_tensor *cosines, const bl_tensor *sines,
                                           int64_t layout, const char *mode_name);
 
+// Turns the heads of a query and a key, each [tokens, heads x head_size] or [tokens, heads,
+// head_size], by the angles of their `positions`. A row of `cache` holds a position's cosines and
+// then its sines; it may be shorter than a head, whose other elements stay as they are.
+typedef struct {
+  const bl_tensor *positions, *query, *key, *cache;
+  int64_t head_size;
+  bool pairs_halves;                     // as in GPT-NeoX; otherwise neighbours, as in GPT-J
+  const bl_tensor *query_out, *key_out;  // may be `query` and `key`
+
+  // Optional. With a row of positions for each section, they say how many of the angles follow each
+  // row: in runs (0) or in turns (1), as `section_mode` says.
+  const bl_ints *sections;
+  int64_t section_mode;
+} bl_cached_rotation;
+
+BL_SHARED bl_status bl_op_rope_with_cache(bl_plan *plan, const bl_cached_rotation *rotation);
+
 #endif

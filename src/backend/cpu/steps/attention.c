@@ -16,7 +16,8 @@ _Static_assert(BL_KEY_BLOCK *BL_LONGEST_HEAD * sizeof(float) <= BL_SLOT_SIZE,
 
 // The gradient's outputs come first among its operands, but last among the roles.
 static int operand_for(const bl_step *step, int role) {
-  return (role + step->operand_count - BL_ROLE_QUERY_GRADIENT) % step->operand_count;
+  if (step->primitive != BL_ATTENTION_GRADIENT) return role;
+  return (role + step->output_count) % BL_ROLE_COUNT;
 }
 
 bool bl_cpu_fuses_attention(const bl_step *step, const bl_tensor *const operands[]) {
@@ -43,20 +44,34 @@ static void open_accessor(bl_attention_job *job, const bl_bound_step *bound, int
       role != BL_ROLE_KEY && role != BL_ROLE_VALUE && role < BL_ROLE_KEY_GRADIENT);
 }
 
+static void open_pages(bl_attention_job *job, const bl_bound_step *bound) {
+  job->pages = job->lengths = NULL;
+  if (job->step->primitive != BL_PAGED_ATTENTION) return;
+  const bl_tensor *pages = &bound->operands[BL_PAGES_OPERAND];
+  job->pages = (const int32_t *)bound->bases[BL_PAGES_OPERAND] + pages->offset;
+  job->lengths = (const int32_t *)bound->bases[BL_LENGTHS_OPERAND] +
+                 bound->operands[BL_LENGTHS_OPERAND].offset;
+  job->pages_stride = pages->strides[0];
+  job->page_length = job->keys;
+  job->keys = job->step->attention.most_keys;
+}
+
 void bl_attention_open(bl_attention_job *out_job, const bl_bound_step *bound) {
   bl_attention_job *job = out_job;
   job->step = bound->step;
   job->microkernels = bl_cpu_microkernels()->typed[BL_F32];
-  const int roles = job->step->primitive == BL_ATTENTION ? BL_ROLE_QUERY_GRADIENT : BL_ROLE_COUNT;
-  for (int role = 0; role < roles; role++) open_accessor(job, bound, role);
+  const bool is_forward = job->step->primitive != BL_ATTENTION_GRADIENT;
+  job->role_count = is_forward ? BL_ROLE_QUERY_GRADIENT : BL_ROLE_COUNT;
+  for (int role = 0; role < job->role_count; role++) open_accessor(job, bound, role);
   const bl_tensor *out = job->operands[BL_ROLE_OUT], *key = job->operands[BL_ROLE_KEY];
   const int last = out->rank - 1;
   job->queries = out->dims[last - 1];
   job->keys = key->dims[last - 1];
+  open_pages(job, bound);
   job->key_length = key->dims[last];
   job->value_length = out->dims[last];
   job->heads = bl_tensor_count(out) / job->queries / job->value_length;
-  job->lone = job->step->primitive == BL_ATTENTION && job->queries < BL_FEW_LINES &&
+  job->lone = is_forward && job->queries < BL_FEW_LINES &&
               job->accessors[BL_ROLE_KEY].strides[BL_COLUMNS] == 1 &&
               job->accessors[BL_ROLE_VALUE].strides[BL_COLUMNS] == 1;
   job->query_step = job->lone ? 1 : BL_QUERY_BLOCK;
@@ -71,14 +86,36 @@ bl_tile bl_attention_tile(const bl_attention_place *at, bl_attention_role role, 
   return bl_accessor_tile(&at->job->accessors[role], &head, rows, columns);
 }
 
+// Narrows the place to one sequence of a paged cache.
+static void find_sequence(bl_attention_place *at, int64_t sequence) {
+  const bl_attention_job *job = at->job;
+  at->pages = job->pages + sequence * job->pages_stride;
+  at->keys_end = job->lengths[sequence];
+  if (!job->step->attention.follows_length) return;
+  at->band.lowest -= job->keys - at->keys_end;
+  at->band.highest -= job->keys - at->keys_end;
+}
+
+// The present keys or values, which lie within one page.
+static bl_tile tile_of_keys(const bl_attention_place *at, bl_attention_role role, int64_t length) {
+  if (!at->pages) return bl_attention_tile(at, role, at->keys, (bl_span){0, length});
+  const int64_t page_length = at->job->page_length, page = at->pages[at->keys.first / page_length];
+  const bl_span rows = {at->keys.first % page_length, at->keys.count};
+  bl_tile tile = bl_attention_tile(at, role, rows, (bl_span){0, length});
+  tile.offsets[0] += page * at->job->operands[role]->strides[0];
+  return tile;
+}
+
 static void find_head(bl_attention_place *at, int64_t head) {
   const bl_attention_job *job = at->job;
   const bl_tensor *out = job->operands[BL_ROLE_OUT];
   for (int axis = out->rank - 3; head > 0; head /= out->dims[axis--]) {
     const int64_t index = head % out->dims[axis];
-    for (int role = 0; role < job->step->operand_count; role++) {
+    for (int role = 0; role < job->role_count; role++) {
       const bl_tensor *operand = job->operands[role];
-      if (operand->source == BL_MEMORY && operand->dims[axis] > 1)
+      const bool counts_pages =
+          job->pages && axis == 0 && (role == BL_ROLE_KEY || role == BL_ROLE_VALUE);
+      if (operand->source == BL_MEMORY && operand->dims[axis] > 1 && !counts_pages)
         at->offsets[role] += index * operand->strides[axis];
     }
   }
@@ -86,14 +123,19 @@ static void find_head(bl_attention_place *at, int64_t head) {
 
 bl_attention_place bl_attention_begin(const bl_attention_job *job, int64_t block, void *scratch) {
   bl_attention_state *own = (bl_attention_state *)bl_workspace_in(scratch);
-  bl_attention_place at = {.job = job, .state = own, .scratch = scratch};
-  find_head(&at, block / job->query_blocks);
+  bl_attention_place at = {.job = job,
+                           .band = job->step->attention.band,
+                           .keys_end = job->keys,
+                           .state = own,
+                           .scratch = scratch};
+  const int64_t head = block / job->query_blocks;
+  find_head(&at, head);
+  if (job->pages) find_sequence(&at, head / (job->heads / job->operands[BL_ROLE_OUT]->dims[0]));
   at.queries =
       bl_span_from(block % job->query_blocks * job->query_step, job->query_step, job->queries);
-  const bl_band band = job->step->attention.band;
-  at.keys.first = BL_MAX(0, at.queries.first + band.lowest);
-  at.keys_end = BL_MIN(job->keys, at.queries.first + at.queries.count + band.highest);
-  const bool is_forward = job->step->primitive == BL_ATTENTION;
+  at.keys.first = BL_MAX(0, at.queries.first + at.band.lowest);
+  at.keys_end = BL_MIN(at.keys_end, at.queries.first + at.queries.count + at.band.highest);
+  const bool is_forward = job->step->primitive != BL_ATTENTION_GRADIENT;
   at.scores = (bl_scores){.scores = (char *)own->scores,
                           .stride = BL_QUERY_BLOCK,
                           .tops = own->statistics,
@@ -141,7 +183,7 @@ void bl_attention_multiply_rows(const bl_attention_place *at, bl_attention_role 
   const bl_attention_job *job = at->job;
   const int64_t length = role == BL_ROLE_KEY ? job->key_length : job->value_length;
   const bl_accessor *accessor = &job->accessors[role];
-  const bl_tile tile = bl_attention_tile(at, role, at->keys, (bl_span){0, length});
+  const bl_tile tile = tile_of_keys(at, role, length);
   if (job->lone) {
     bl_matvec_microkernel *const *microkernels =
         adds ? job->microkernels->add_rows : job->microkernels->dot;
@@ -182,7 +224,7 @@ static bool all_equal(const bl_attention_place *at, const char *values, bl_combi
 }
 
 static void hide_outside_band(const bl_attention_place *at) {
-  const bl_band band = at->job->step->attention.band;
+  const bl_band band = at->band;
   const int64_t first_query = at->queries.first, count = at->queries.count;
   if (at->keys.first - (first_query + count - 1) >= band.lowest &&
       at->keys.first + at->keys.count - 1 - first_query <= band.highest) {
@@ -205,6 +247,8 @@ bool bl_attention_score_next(bl_attention_place *at) {
     const int64_t first = at->keys.first + at->keys.count;
     if (first >= at->keys_end) return false;
     at->keys = bl_span_from(first, job->lone ? LONE_KEY_BLOCK : BL_KEY_BLOCK, at->keys_end);
+    if (at->pages)
+      at->keys.count = BL_MIN(at->keys.count, job->page_length - first % job->page_length);
     bias = bl_attention_read_over_scores(at, BL_ROLE_BIAS);
     mask = bl_attention_read_over_scores(at, BL_ROLE_MASK);
   } while (all_equal(at, bias, BL_MAXIMUM, -INFINITY) || all_equal(at, mask, BL_MINIMUM, 1));

@@ -45,6 +45,11 @@ typedef struct {
   bool lone;  // a few queries are taken one by one, with matrix-vector microkernels
   int64_t heads, queries, keys, key_length, value_length;
   int64_t query_step, query_blocks, items;
+  int role_count;
+
+  // NULL without pages. The rows of `pages` are dense.
+  const int32_t *pages, *lengths;
+  int64_t pages_stride, page_length;
 } bl_attention_job;
 
 // The part of one head that is being worked on.
@@ -52,6 +57,8 @@ typedef struct {
   const bl_attention_job *job;
   int64_t offsets[BL_ROLE_COUNT];
   bl_span queries, keys;
+  const int32_t *pages;  // of its sequence, or NULL
+  bl_band band;
   int64_t keys_end;  // of those that the band lets any of the queries see
   bl_scores scores;
   bl_attention_state *state;

@@ -45,7 +45,7 @@ enum {
   X(dtypes)     /* GPU_FIELD_BITS for each operand */                       \
   X(accesses)   /* GPU_FIELD_BITS for each operand */                       \
   X(transposed) /* a bit for each operand that is read by columns   */      \
-  X(expression) /* or, for a normalisation, whether it centres */           \
+  X(expression) /* or that a norm centres, or that attention is paged */    \
   X(combiner)                                                               \
   X(dtype)      /* inputs pass through this type */                         \
   X(rounding)   /* and results through this */                              \
@@ -118,6 +118,8 @@ typedef struct {
   int32_t lowest, highest;     // a column is seen if it less the row lies between these
   int32_t score_depth, slope_depth, features;
   float scale, kept_scale;
+  int32_t page_length, page_count, follows_length;
+  int32_t page_strides[2];  // of GPU_SCORE_COLUMNS and GPU_WEIGHTED
 } gpu_attention;
 
 // The operands of attention's kernels. The last is each row's number in its head.
@@ -133,6 +135,9 @@ enum {
   GPU_SLOPE_ROWS,
   GPU_SLOPE_COLUMNS,
   GPU_ROW_NUMBERS,
+  // Paged attention has no slopes.
+  GPU_PAGES = GPU_SLOPE_ROWS,
+  GPU_LENGTHS = GPU_SLOPE_COLUMNS,
 };
 
 typedef struct {

@@ -17,10 +17,13 @@ enum {
 // Whether its features lie in aligned fours.
 #define HAS_VECTORS(operand) (IS_SPECIALISED && CONFIG(transposed) >> (operand)&1)
 
+#define IS_PAGED (CONFIG(expression) != 0)
+
 typedef struct {
   offsets start;
   int first_row, first_feature, part;
   int begin, end;  // of the columns
+  int lowest, highest;
 } tile;
 
 // The last rows go first, as under a causal band they have the most to do. Heads go a bundle at a
@@ -43,8 +46,17 @@ INLINE tile find_tile(const gpu_call *call) {
   const int bottom =
       is_one_head ? LESSER(found.first_row + ROWS, (int)rows) : OWN_ARGUMENT(head_rows);
   const int part_length = (int)ARGUMENT(part_length);
-  found.begin = max(top + OWN_ARGUMENT(lowest), 0) + found.part * part_length;
-  found.end = LESSER(bottom + OWN_ARGUMENT(highest), OWN_ARGUMENT(columns));
+  int columns = OWN_ARGUMENT(columns), lacking = 0;
+  if (IS_PAGED) {
+    // A kernel runs even after a check has failed, so it bounds the lengths and the pages itself.
+    const int length = (int)load(call, GPU_LENGTHS, found.start.of[GPU_LENGTHS]);
+    columns = max(LESSER(length, columns), 0);
+    if (OWN_ARGUMENT(follows_length)) lacking = OWN_ARGUMENT(columns) - columns;
+  }
+  found.lowest = OWN_ARGUMENT(lowest) - lacking;
+  found.highest = OWN_ARGUMENT(highest) - lacking;
+  found.begin = max(top + found.lowest, 0) + found.part * part_length;
+  found.end = LESSER(bottom + found.highest, columns);
   if (found.end > found.begin && found.end - found.begin > part_length)
     found.end = found.begin + part_length;
   return found;
@@ -63,6 +75,16 @@ INLINE int64_t offset_of(const gpu_call *call, int operand, int64_t origin, int 
                          int feature) {
   return origin + (int64_t)column * OWN_ARGUMENT(column_strides)[operand] +
          (int64_t)feature * OWN_ARGUMENT(feature_strides)[operand];
+}
+
+// The origin from which `column` of a factor lies as it would without pages.
+INLINE int64_t origin_for(const gpu_call *call, const tile *at, int operand, int column) {
+  if (!IS_PAGED || column >= at->end) return at->start.of[operand];
+  const int number = column / OWN_ARGUMENT(page_length);
+  const uint32_t page = (uint32_t)load(call, GPU_PAGES, at->start.of[GPU_PAGES] + number);
+  const int64_t bounded = page < (uint32_t)OWN_ARGUMENT(page_count) ? page : 0;
+  return offset_of(call, operand, at->start.of[operand], -number * OWN_ARGUMENT(page_length), 0) +
+         bounded * OWN_ARGUMENT(page_strides)[operand == GPU_WEIGHTED];
 }
 
 INLINE T read(const gpu_call *call, int operand, int64_t origin, int column, int feature) {

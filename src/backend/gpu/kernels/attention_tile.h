@@ -96,7 +96,7 @@ INLINE scores multiply(const gpu_call *call, LOCAL local_memory *shared, const t
     rows[p] = fetch(call, left, origins[p], 0, next + 4 * place, line < ROWS ? depth : 0);
     EACH(p, COLUMN_PASSES) {
       const int column = first_column + line + p * PASS;
-      columns[p] = fetch(call, right, at->start.of[right], column, next + 4 * place,
+      columns[p] = fetch(call, right, origin_for(call, at, right, column), column, next + 4 * place,
                          column < at->end ? depth : 0);
     }
     if (next > 0 && has_row(call, at, DOWN * UNROLL)) {
@@ -129,10 +129,12 @@ INLINE void add_weighted(const gpu_call *call, LOCAL local_memory *shared, const
   }
   _Pragma("unroll 1") for (int next = 0; next < count + SIDE; next += SIDE) {
     uint4 fetched[SLICES];
+    const int column = first_column + next + DOWN;
+    const int64_t origin = origin_for(call, at, GPU_WEIGHTED, column);
     EACH(s, SLICES) {
-      fetched[s] = fetch(call, GPU_WEIGHTED, at->start.of[GPU_WEIGHTED], first_column + next + DOWN,
-                         at->first_feature + s * COLUMNS + 4 * ACROSS,
-                         next + DOWN < count ? OWN_ARGUMENT(features) : 0);
+      fetched[s] =
+          fetch(call, GPU_WEIGHTED, origin, column, at->first_feature + s * COLUMNS + 4 * ACROSS,
+                next + DOWN < count ? OWN_ARGUMENT(features) : 0);
     }
     if (next > 0 && has_row(call, at, DOWN * UNROLL)) {
       UNROLLED_ON_CUDA for (int c = 0; c < SIDE / 4; c++) {
@@ -169,7 +171,7 @@ INLINE int score(const gpu_call *call, LOCAL local_memory *shared, const tile *a
     const int column = first_column + ACROSS + j * SIDE;
     const int distance = column - (int)rows[i].of[GPU_ROW_NUMBERS];
     T bias = K(-INFINITY);
-    if (column < at->end && distance >= OWN_ARGUMENT(lowest) && distance <= OWN_ARGUMENT(highest) &&
+    if (column < at->end && distance >= at->lowest && distance <= at->highest &&
         read(call, GPU_MASK, rows[i].of[GPU_MASK], column, 0) == K(0)) {
       bias = read(call, GPU_BIAS, rows[i].of[GPU_BIAS], column, 0);
     }

@@ -1,4 +1,5 @@
-// BL_ATTENTION and BL_ATTENTION_GRADIENT. kernels/attention_tile.h says how a group works.
+// Attention, with pages or without, and its gradient. kernels/attention_tile.h says how a group
+// works.
 #include <stdlib.h>
 
 #include "backend/gpu/steps/call.h"
@@ -6,7 +7,7 @@
 #include "engine/tensor/constant.h"
 
 // The operands of BL_ATTENTION. Its gradient puts three before them.
-enum { OUT, STATISTICS, QUERY, KEY, VALUE, BIAS, MASK, KEPT, OPERANDS };
+enum { OUT, STATISTICS, QUERY, KEY, VALUE, BIAS, MASK, KEPT };
 enum { QUERY_GRADIENT = -3, KEY_GRADIENT, VALUE_GRADIENT };
 
 // Sums of lengths then fit an int.
@@ -49,7 +50,7 @@ bool bl_gpu_fuses_attention(const bl_step *step, const bl_tensor *const operands
         return false;
     }
   }
-  return step->dtype == BL_F32;
+  return step->dtype == BL_F32 && step->attention.most_keys <= LONGEST_AXIS / 2;
 }
 
 static bool has_vectors(const bl_tensor *matrix, const char *base) {
@@ -78,16 +79,22 @@ static void give(draft *self, int operand, const bl_tensor *matrix, char *base, 
   self->own.feature_strides[operand] = second;
 }
 
+static bool is_paged(const bl_step *step) { return step->primitive == BL_PAGED_ATTENTION; }
+
 // `role` counts from OUT.
+static int operand_for(const bl_step *step, int role) {
+  return step->primitive == BL_ATTENTION_GRADIENT ? role - QUERY_GRADIENT : role;
+}
+
 static void give_operand(draft *self, const bl_bound_step *bound, int operand, int role,
                          layout axes) {
-  const int own = bound->step->operand_count - OPERANDS + role;
+  const int own = operand_for(bound->step, role);
   give(self, operand, &bound->operands[own], bound->bases[own], axes);
 }
 
 static void give_factor(draft *self, const bl_bound_step *bound, int operand, int role,
                         layout axes) {
-  const int own = bound->step->operand_count - OPERANDS + role;
+  const int own = operand_for(bound->step, role);
   give_operand(self, bound, operand, role, axes);
   self->vectors |= (uint64_t)has_vectors(&bound->operands[own], bound->bases[own]) << operand;
 }
@@ -98,9 +105,11 @@ static int32_t clamp(int64_t value, int64_t least, int64_t most) {
 
 // For the result of this role, whose rows are keys if it is `across`.
 static void begin(draft *self, const bl_bound_step *bound, int result, bool across) {
-  const bl_tensor *operands = bound->operands + bound->step->operand_count - OPERANDS;
-  const int64_t queries = count_rows(&operands[OUT]), keys = count_rows(&operands[KEY]);
-  const bl_band band = bound->step->attention.band;
+  const bl_step *step = bound->step;
+  const bl_tensor *operands = bound->operands + operand_for(step, OUT);
+  const int64_t queries = count_rows(&operands[OUT]);
+  const int64_t keys = is_paged(step) ? step->attention.most_keys : count_rows(&operands[KEY]);
+  const bl_band band = step->attention.band;
   const int32_t lowest = clamp(band.lowest, -queries, keys),
                 highest = clamp(band.highest, -queries, keys);
   *self = (draft){.step = {.dtype = BL_F32, .operand_count = GPU_WIDE_OPERANDS},
@@ -129,6 +138,19 @@ static void give_scores(draft *self, const bl_bound_step *bound, bool across) {
     give_operand(self, bound, GPU_BIAS + i, BIAS + i, across ? COLUMNS_BY_ROWS : ROWS_BY_COLUMNS);
 }
 
+// Comes after the keys and values have been given.
+static void give_pages(draft *self, const bl_bound_step *bound) {
+  give_operand(self, bound, GPU_PAGES, BL_PAGES_OPERAND, ROWS_BY_FEATURES);
+  give_operand(self, bound, GPU_LENGTHS, BL_LENGTHS_OPERAND, ROWS_BY_FEATURES);
+  const bl_tensor *keys = &bound->operands[KEY];
+  self->own.page_length = (int32_t)count_rows(keys);
+  self->own.page_count = (int32_t)keys->dims[0];
+  self->own.follows_length = bound->step->attention.follows_length;
+  self->own.page_strides[0] = (int32_t)stride_of(keys, 0);
+  self->own.page_strides[1] = (int32_t)stride_of(&bound->operands[VALUE], 0);
+  self->tensors[GPU_SCORE_COLUMNS].dims[0] = self->tensors[GPU_WEIGHTED].dims[0] = 1;
+}
+
 // The axes in `rows` make the rows.
 static void open_call(const draft *self, bl_axes rows, bl_gpu_call *out_call) {
   bl_gpu_call_init(out_call, &self->bound, -1, rows);
@@ -136,6 +158,7 @@ static void open_call(const draft *self, bl_axes rows, bl_gpu_call *out_call) {
     out_call->operands[i].is_present = self->tensors[i].source != BL_CONSTANT;
   out_call->wide.attention = self->own;
   out_call->arguments.config.across = false;
+  out_call->arguments.config.expression = self->own.page_length > 0;
 }
 
 // Chooses the size of a tile, and returns the number of groups.
@@ -162,7 +185,8 @@ static bl_axes choose_rows(const draft *self) {
   const bl_tensor *out = &self->tensors[GPU_RESULT];
   bl_axes rows = 1U << (out->rank - 1);
   int64_t count = self->own.head_rows;
-  for (int axis = out->rank - 2; axis >= 0 && count < MOST_ROWS * GPU_ATTENTION_SIDE; axis--) {
+  const int first = self->own.page_length > 0;  // each sequence has pages of its own
+  for (int axis = out->rank - 2; axis >= first && count < MOST_ROWS * GPU_ATTENTION_SIDE; axis--) {
     if (stride_of(&self->tensors[GPU_SCORE_COLUMNS], axis) != 0 ||
         stride_of(&self->tensors[GPU_WEIGHTED], axis) != 0 ||
         count * out->dims[axis] > LONGEST_AXIS)
@@ -213,10 +237,13 @@ bl_status bl_gpu_attention(const bl_bound_step *bound) {
   begin(&self, bound, OUT, false);
   give_scores(&self, bound, false);
   give_factor(&self, bound, GPU_WEIGHTED, VALUE, COLUMNS_BY_FEATURES);
+  if (is_paged(bound->step)) give_pages(&self, bound);
   bl_gpu_call call;
   const int64_t groups = open_tiles(&self, choose_rows(&self), &call);
   const gpu_attention *own = &self.own;
-  const int64_t seen = BL_MIN(own->head_rows + own->highest, own->columns) - BL_MAX(own->lowest, 0);
+  const int64_t end = own->head_rows + own->highest;
+  const int64_t seen = own->follows_length ? BL_MIN(end - own->lowest, own->columns)
+                                           : BL_MIN(end, own->columns) - BL_MAX(own->lowest, 0);
   const int64_t most_parts =
       BL_MIN(BL_MIN(ENOUGH_GROUPS / groups, seen / SHORTEST_PART), MOST_PARTS);
   if (most_parts < 2) return bl_gpu_launch(&call, BL_PROGRAM_attention, groups);

@@ -9,7 +9,7 @@
 enum { BL_AXIS_BATCH, BL_AXIS_HEAD, BL_AXIS_MEMBER, BL_AXIS_TOKEN, BL_AXIS_FEATURE };
 
 // Batch, Sequence, Number of heads and their Depth; H is N times D, and T all sequences end to end.
-typedef enum { BL_BSH, BL_BSND, BL_BNSD, BL_SBH, BL_TND } bl_layout;
+typedef enum { BL_BSH, BL_BSND, BL_BNSD, BL_SBH, BL_TND, BL_NTD } bl_layout;
 
 // A layout that an operator takes, as inputLayout names it.
 typedef struct {
@@ -21,7 +21,15 @@ typedef struct {
 bl_status bl_check_layout(const char *name, const bl_named_layout *choices,
                           bl_named_layout *out_layout);
 
-// TND gives a batch of 1.
+static inline bool bl_is_packed(bl_layout layout) { return layout == BL_TND || layout == BL_NTD; }
+
+// In a packed layout, `ends` must say where each of `count` sequences ends in `view`.
+bl_status bl_check_ends(const bl_ints *ends, int64_t count, const bl_tensor *view);
+
+// Other lengths must be one for all, or cover the batch.
+bl_status bl_check_length_count(const bl_ints *lengths, int64_t batch);
+
+// A packed layout gives a batch of 1.
 bl_status bl_undo_layout(const bl_tensor *given, bl_layout layout, int64_t heads, int64_t key_heads,
                          bl_tensor *out_tensor);
 

@@ -3,6 +3,7 @@
 #include "engine/run/overlap.h"
 #include "ops/common/terms.h"
 #include "ops/common/views.h"
+#include "ops/index/helpers/gather_scatter.h"
 
 // The compositions take this many queries at a time, or for the gradient this many keys.
 enum { BLOCK = 128 };
@@ -118,7 +119,7 @@ static bool fuse(bl_plan *plan, const bl_attention *a, const bl_tensor *out,
                         .dtype = BL_F32,
                         .output_count = gradients ? 3 : 2,
                         .operand_count = (int8_t)(BL_COUNT(operands) - first),
-                        .attention = {a->band, a->scale, a->kept_scale}};
+                        .attention = {a->band, a->scale, .kept_scale = a->kept_scale}};
   return bl_fuse(plan, &step, operands + first);
 }
 
@@ -139,6 +140,68 @@ bl_softmax_statistics bl_attend(bl_plan *plan, const bl_attention *a) {
   if (bl_tensor_count(&both) > 0 && !fuse(plan, a, &a->out, &both, NULL))
     compose(plan, a, &statistics);
   return statistics;
+}
+
+// Each sequence's keys or values as one matrix, with zeros in the rows that `is_spare`.
+static bl_tensor gather_pages(bl_plan *plan, const bl_tensor *cache, const bl_paging *paging,
+                              const bl_tensor *is_spare) {
+  const int rank = cache->rank;
+  const bl_tensor pages = bl_followed_by(&paging->pages, 1),
+                  index = bl_swap_axes(&pages, rank - 2, rank - 1);
+  const bl_tensor with_pages = bl_insert_axis(cache, rank - 2, index.dims[rank - 2]);
+  bl_tensor shape = with_pages;
+  shape.dims[0] = index.dims[0];
+  const bl_tensor whole = bl_plan_temporary(plan, cache->dtype, &shape);
+  const bl_tensor first = bl_collapse(&with_pages, 1);
+  bl_gather(plan, bl_trusted(cache, 0, BL_NEGATIVE_FAULTS), &whole, &first, &index);
+  bl_tensor rows = whole;
+  rows.rank--;
+  rows = matrices_in(&rows, shape.dims[rank - 2] * shape.dims[rank - 1], shape.dims[rank]);
+  rows = some_rows(&rows, (bl_span){0, paging->most_keys});
+  const bl_tensor down = bl_transposed(is_spare), zero = bl_integer(0);
+  bl_where(plan, rows.dtype, &rows, &down, &zero, &rows);
+  return rows;
+}
+
+// This composition copies the keys and values, and hides what a shorter sequence lacks.
+static bl_softmax_statistics attend_in_copies(bl_plan *plan, const bl_attention *attention,
+                                              const bl_paging *paging) {
+  const bl_dtype dtype = BL_I64;
+  const int64_t queries = bl_row_count(&attention->query), keys = paging->most_keys;
+  const bl_tensor column = bl_shape(2, (int64_t[]){queries, 1}), row = bl_shape(1, &keys);
+  const bl_tensor query_places = bl_positions(&column, 0), key_places = bl_positions(&row, 0);
+  const bl_tensor most = bl_integer(keys), factor = bl_integer(paging->follows_length);
+  const bl_tensor *is_spare = BL_TERM(GE, &key_places, &paging->lengths);
+  const bl_tensor *lacking = BL_TERM(SUB, &most, &paging->lengths);
+  const bl_tensor *centres = BL_TERM(SUB, &query_places, lacking, &factor);
+  const bl_tensor lowest = bl_integer(attention->band.lowest),
+                  highest = bl_integer(attention->band.highest);
+  const bl_tensor *is_early = BL_TERM(LT, &key_places, BL_TERM(ADD, centres, &lowest));
+  const bl_tensor *is_late = BL_TERM(GT, &key_places, BL_TERM(ADD, centres, &highest));
+  bl_attention a = *attention;
+  a.mask = *BL_TERM(OR, BL_TERM(OR, is_early, is_late), BL_TERM(OR, is_spare, &attention->mask));
+  a.band = (bl_band){-queries, keys};
+  a.key = gather_pages(plan, &attention->key, paging, is_spare);
+  a.value = gather_pages(plan, &attention->value, paging, is_spare);
+  return bl_attend(plan, &a);
+}
+
+bl_softmax_statistics bl_attend_in_pages(bl_plan *plan, const bl_attention *a,
+                                         const bl_paging *paging) {
+  if (paging->most_keys == 0 || bl_tensor_count(&a->key) == 0 || bl_tensor_count(&a->out) == 0)
+    return attend_in_copies(plan, a, paging);
+  const bl_tensor both = new_statistics(plan, a, 2);
+  const bl_tensor *const operands[] = {&a->out,        &both,           &a->query, &a->key,
+                                       &a->value,      &a->bias,        &a->mask,  &a->kept,
+                                       &paging->pages, &paging->lengths};
+  const bl_step step = {
+      .primitive = BL_PAGED_ATTENTION,
+      .dtype = BL_F32,
+      .output_count = 2,
+      .operand_count = BL_COUNT(operands),
+      .attention = {a->band, a->scale, 1, paging->most_keys, paging->follows_length}};
+  if (!bl_fuse(plan, &step, operands)) return attend_in_copies(plan, a, paging);
+  return (bl_softmax_statistics){column_of(&both, 0), column_of(&both, 1)};
 }
 
 // out = factor source, summed over the axes where their lengths differ.

@@ -24,6 +24,17 @@ typedef struct {
 // Returns temporaries. The scores of all queries are never in memory at once.
 bl_softmax_statistics bl_attend(bl_plan *plan, const bl_attention *attention);
 
+// The same with keys and values that lie in pages, as BL_PAGED_ATTENTION in step.h says. The
+// attention has no dropout, and its band is that of a sequence with `most_keys`.
+typedef struct {
+  bl_tensor pages, lengths;  // dense; they have the rank of the query
+  int32_t most_keys;
+  bool follows_length;
+} bl_paging;
+
+bl_softmax_statistics bl_attend_in_pages(bl_plan *plan, const bl_attention *attention,
+                                         const bl_paging *paging);
+
 // Each is the gradient of the tensor of that name, summed over the axes where it has length 1.
 typedef struct {
   bl_tensor out;  // the only one that is read
