@@ -117,6 +117,31 @@ def attention(
     )
 
 
+def paged_attention(heads: tuple[int, int], size: int, keys: int, bench: Workbench) -> Contest:
+    """A step of decoding for 8 sequences. PyTorch gets the same keys without pages, as a view."""
+    batch, block, dtype = 8, 128, torch.bfloat16
+    query = bench.random(batch, heads[0], size, dtype=dtype)
+    blocks = batch * keys // block
+    caches = [bench.random(blocks, block, heads[1] * size, dtype=dtype) for _ in range(2)]
+    table = bench.empty(batch, blocks // batch, dtype=torch.int32)
+    table.view(-1).copy_(torch.arange(blocks))
+    out = bench.empty(*query.shape, dtype=dtype)
+    mask = bench.empty(2048, 2048, dtype=torch.bool).fill_(True).triu_(1)
+    lengths = [list(range(1, batch + 1)), [keys] * batch]
+    tensors = [query, caches[:1], caches[1:], None, mask, *lengths, *[None] * 7, table, *[None] * 9]
+    options = [heads[0], size**-0.5, 65535, 65535, b"TND", heads[1], 3, 0, block, 0, False, 0, 0]
+    key, value = (cache.view(batch, keys, heads[1], size).transpose(1, 2) for cache in caches)
+
+    def peer() -> torch.Tensor:
+        attend = functional.scaled_dot_product_attention
+        return attend(query[:, :, None], key, value, enable_gqa=True)[:, :, 0]
+
+    arguments = [*tensors, *options, out, None]
+    return Contest(
+        "FusedInferAttentionScoreV2", arguments, out, {"PyTorch": peer}, 0, TOLERANCES[dtype]
+    )
+
+
 def convolution(
     channels: tuple[int, int], side: int, taps: int, stride: int, groups: int, bench: Workbench
 ) -> Contest:
@@ -151,6 +176,8 @@ def cases() -> Iterator[Case]:
         "attention f32 1024": partial(attention, torch.float32, 1024, 1024, False),
         "attention f16 1024, causal": partial(attention, torch.float16, 1024, 1024, True),
         "attention f16 1 x 4096": partial(attention, torch.float16, 1, 4096, False),
+        "paged attention, 9 heads of 64, 8 x 256": partial(paged_attention, (9, 3), 64, 256),
+        "paged attention, 32 heads of 128, 8 x 2048": partial(paged_attention, (32, 8), 128, 2048),
         "convolution 3 x 3, 64 channels": partial(convolution, (64, 64), 56, 3, 1, 1),
         "convolution 3 x 3, 256 channels": partial(convolution, (256, 256), 14, 3, 1, 1),
         "convolution 1 x 1": partial(convolution, (256, 64), 56, 1, 1, 1),

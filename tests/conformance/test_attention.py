@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 from support.acl import INVALID_PARAMETER, NULL_POINTER
-from support.dtypes import BOOL, F16, F32, U8
+from support.dtypes import BOOL, F16, F32, I32, U8
 
 from .arguments import Out
 from .calls import literal_case, ones
@@ -49,7 +49,17 @@ def _refuses(acl, operator, name, changes, code=INVALID_PARAMETER):
         (PACKED, "actualSeqQLen", ()),
         (PACKED, "actualSeqKvLen", (1,) * 9),
         (PACKED, "realShiftOptional", [F32, 1, 1, 1, 1]),
+        ("FlashAttentionVarLenScoreV4", "softmaxOutLayout", b"NTD"),
         ("IncreFlashAttentionV4", "blocktable", [F16, 1]),
+        ("FusedInferAttentionScoreV4", "learnableSinkOptional", [F16, 99]),
+        ("AttentionUpdate", "updateType", 2),
+        ("ScatterPaKvCache", "cacheMode", b"PA"),
+        ("ScatterPaKvCache", "scatterMode", b"Alibi"),
+        ("ScatterPaKvCache", "slotMapping", [I32, 99]),
+        ("GatherPaKvCache", "seqLens", [I32, 99]),
+        ("RopeWithSinCosCache", "cosSinCache", [F32, 2, 3]),
+        ("RopeWithSinCosCache", "positions", [I32, 99]),
+        ("ApplyTopKTopP", "k", [I32, 99]),
         ("FusedInferAttentionScoreV3", "queryRopeOptional", [F16, 1]),
         ("TransformBiasRescaleQkv", "numHeads", 1000),
         ("ScaledMaskedSoftmax", "fixedTriuMask", True),

@@ -52,6 +52,40 @@ def ragged(sequences=1, s=2, **more):
     return attention(s=s * sequences, layout="TND", **lengths, **more)
 
 
+def packed(sequences=1, **more):
+    ends = tuple(range(2, 2 * sequences + 1, 2))
+    lengths = dict.fromkeys(("actualSeqLengthsOptional", "actualSeqLengthsKvOptional"), ends)
+    return ragged(sequences, **lengths, **more)
+
+
+def paged(size=128, layout="BNSD", rank=3, heads=1, d=16):
+    cache = half(1, size, heads * d) if rank == 3 else half(1, heads, size, d)
+    return attention(n=heads, s=1, d=d, layout=layout) | {
+        **dict.fromkeys(("key", "value"), cache),
+        **dict.fromkeys(("blockTableOptional", "blocktable"), tensor(I32, 1, 1)),
+        **dict.fromkeys(("actualSeqLengths", "actualSeqLengthsKvOptional"), (1,)),
+        "blockSize": size,
+    }
+
+
+def _sunk(arguments):
+    return arguments | {"learnableSinkOptional": tensor(BF16, 1)}
+
+
+def _parts(count=1, d=8):
+    lists = {"lse": single(2, members=count), "localOuts": half(2, d, members=count)}
+    return lists | {"out": half(2, d)}
+
+
+def _cached_rotation(size):
+    tensors = dict.fromkeys(("queryIn", "keyIn", "queryOut", "keyOut"), half(2, size))
+    return tensors | {"positions": tensor(I32, 2), "cosSinCache": half(4, 32), "headSize": size}
+
+
+def _interleaved(d=64, heads=1):
+    return dict.fromkeys(("x", "out"), half(1, 2, 2, d)) | dict.fromkeys(("cos", "sin"), half(1, heads, 2, d))
+
+
 def rotation(s=2, d=64, layout=1, cos_heads=1, cos_size=None, b=1, mode=b"half"):
     x, angles = half(b, s, 2, d), half(1, s, cos_heads, cos_size or d)
     both = {"queryRef": x, "keyRef": x, "cos": angles, "sin": angles, "rotaryMode": mode}
@@ -146,8 +180,10 @@ def _gated(rows, out_width):
     return {"x": half(rows, 4), "yGrad": half(rows, 2), "dim": -1, "out": half(rows, out_width)}
 
 
-TRAINING, RAGGED = "FlashAttentionScore FlashAttentionScoreV2", "FlashAttentionVarLenScore"
-INFER = "FusedInferAttentionScoreV2 FusedInferAttentionScoreV3"
+TRAINING = "FlashAttentionScore FlashAttentionScoreV2"
+RAGGED = "FlashAttentionVarLenScore FlashAttentionVarLenScoreV2 FlashAttentionVarLenScoreV4"
+SINKS, CACHED = "FusedInferAttentionScoreV4", "RopeWithSinCosCache RopeWithSinCosCacheV2"
+INFER = f"FusedInferAttentionScoreV2 FusedInferAttentionScoreV3 {SINKS}"
 PROMPT, STEP = "PromptFlashAttentionV3", "IncreFlashAttentionV4"
 ROTATE, BATCHED = "ApplyRotaryPosEmb ApplyRotaryPosEmbV2", "TransposeBatchMatMul"
 QUANTISED = "WeightQuantBatchMatmulV2"
@@ -179,6 +215,18 @@ LIMITS = [
     (f"{INFER} {STEP}", "A2", "a bias", lambda d: step(d=d, bias=True), 32, 24),
     (INFER, "A2", "innerPrecise", lambda s: attention(s=s, innerPrecise=2), 2, 1),
     (f"{INFER} {PROMPT}", "A2", "compressed", _causal, 2048, 2),
+    (INFER, "A2", "4096 sequences", packed, 4096, 4097),
+    (INFER, "A2", "in TND, pse", lambda bias: packed(bias=bias), None, True),
+    (f"{INFER} {STEP}", "A2", "blockSize must be a multiple", paged, 32, 24),
+    (f"{INFER} {STEP}", "A2", "[blocks,", lambda rank: paged(layout="BSH", rank=rank), 3, 4),
+    (INFER, "A2", "for a token", lambda heads: paged(heads=heads, d=512), 127, 128),
+    (SINKS, "A2", "NTD_TND", lambda make: _sunk(make()), packed, attention),
+    (SINKS, "A2", "most 128", lambda d: _sunk(packed(d=d)), 128, 192),
+    ("AttentionUpdate", "A2", "16 parts", _parts, 16, 17),
+    ("AttentionUpdate", "A2", "multiple of 8", lambda d: _parts(d=d), 512, 12),
+    (CACHED, "A2", "64 bytes", _cached_rotation, 64, 48),
+    ("InterleaveRope", "A2", "64 long", _interleaved, 64, 32),
+    ("InterleaveRope", "A2", "one head", lambda heads: _interleaved(heads=heads), 1, 2),
     (PROMPT, "A2", "BSND", lambda n: attention(n=n, d=512, layout="BSH"), 127, 128),
     (STEP, "A2", "same head size", lambda dv: step(dv=dv), 16, 32),
     (PROMPT, "A2", "20 x", lambda s: attention(s=s, keys=1), 20 * 2**20, 20 * 2**20 + 1),

@@ -7,9 +7,10 @@ from support.dtypes import BF16, BOOL, F16, F32, I64
 
 from .arguments import Out, Tensor, tensor
 from .case import build_case, draw_case, find_difference, find_fault, run_case
+from .draw import Draw
 from .primitives import noise
 from .semantics import convert
-from .table.attention.attention import Call
+from .table.attention.attention import Call, paged
 from .table.common.heads import TRIANGLE, UNLIMITED
 from .test_passes import _adam, _layer_norm_gradient, _noise
 
@@ -62,13 +63,14 @@ def test_many_windows_get_a_thread_each(machine, gpu, stride):
     _check(machine, gpu, case, SPECIALISED if stride == 1 else GENERAL)
 
 
-def _attention(dtype, queries, keys, depth, **options):
+def _attention(dtype, queries, keys, depth, block_size=0, **options):
     """Two key heads, each shared by three query heads."""
     key, value = (noise(dtype, (1, keys, 2, depth), seed) for seed in (1, 2))
     given = dict.fromkeys(Call._fields[24:37], 0) | {"heads": 6, "key_heads": 2, "scale": 0.004}
     given |= {"before": UNLIMITED, "after": UNLIMITED, "layout": b"BSND"} | options
     call = Call(noise(dtype, (1, queries, 6, depth)), [key], [value], out=Out(dtype), **given)
-    return build_case("FusedInferAttentionScoreV2", list(call))
+    call = paged(Draw(0), call, block_size) if block_size else call
+    return build_case("FusedInferAttentionScoreV2", list(call[:-1]))
 
 
 def _decoding():
@@ -85,6 +87,9 @@ ATTENTION = {
     "decoding in parts": _decoding,
     "a causal prompt": lambda: _attention(
         F16, 333, 333, 64, mask=Tensor(BOOL, TRIANGLE), sparse_mode=2
+    ),
+    "pages in parts": lambda: _attention(
+        BF16, 3, 1100, 64, 48, mask=Tensor(BOOL, TRIANGLE), sparse_mode=3
     ),
     "deep heads": lambda: _attention(BF16, 140, 700, 128),
 }

@@ -72,7 +72,7 @@ def test_attention(parity, long_axis):
     options |= {"before": 2**31 - 1, "after": 2**31 - 1, "layout": b"BNSD"}
     query = noise(F16, (batches, heads, queries, 4))
     call = Call(query, [key], [value], out=Out(F16), **options)
-    parity({"attention": build_case("FusedInferAttentionScoreV2", list(call))})
+    parity({"attention": build_case("FusedInferAttentionScoreV2", list(call[:-1]))})
 
 
 @pytest.mark.parametrize(

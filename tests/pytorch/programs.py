@@ -16,7 +16,7 @@ import torch  # noqa: E402
 import torch.distributed as dist  # noqa: E402
 import torch.nn.functional as F  # noqa: E402
 import torch.utils.checkpoint  # noqa: E402
-import torch_npu  # noqa: E402, F401
+import torch_npu  # noqa: E402
 
 alive_at_exit = []
 
@@ -97,6 +97,40 @@ def graph_with_temporaries():
     graph.replay()
     assert result.tolist() == [7] * 4
     del graph, given
+
+
+def attend_in_pages(values, table):
+    """One query over three keys of zeros, in a cache of which little else is written."""
+    key_cache, value_cache = (torch.empty(4, 16, 1, 16, dtype=torch.half, device="npu") for _ in "kv")
+    slots = torch.tensor([16, 17, 18, 48, 49, 50], dtype=torch.int32).npu()
+    rows = torch.tensor(values).half().repeat_interleave(3)[:, None, None].repeat(1, 1, 16).npu()
+    torch_npu.npu_scatter_pa_kv_cache(
+        torch.zeros_like(rows), rows, key_cache, value_cache, slots, cache_mode="Norm"
+    )
+    tensors = rows[:1], key_cache.view(4, 16, 16), value_cache.view(4, 16, 16)
+    lengths = {"actual_seq_lengths": [1], "actual_seq_lengths_kv": [3]}
+    options = {"input_layout": "TND", "block_table": table, "block_size": 16, **lengths}
+    return tensors, options
+
+
+def paged_attention_in_a_graph():
+    table, graph = torch.empty(1, 4, dtype=torch.int32, device="npu"), torch.npu.NPUGraph()
+    table[0, 0] = 1
+    tensors, options = attend_in_pages([2, 5], table)
+    workspace = torch_npu._npu_fused_infer_attention_score_get_max_workspace(*tensors, **options)
+    outs = [torch.empty_like(tensors[0]), torch.empty(0, device="npu")]
+    with torch.npu.graph(graph):
+        attend = torch_npu.npu_fused_infer_attention_score.out
+        attend(*tensors, **options, workspace=workspace, out=outs)
+    for block, value in (1, 2), (3, 5):
+        table[0, 0] = block
+        graph.replay()
+        assert outs[0].flatten().tolist() == [value] * 16
+
+
+def bad_block():
+    tensors, options = attend_in_pages([2, 5], torch.tensor([[4]], dtype=torch.int32).npu())
+    torch_npu.npu_fused_infer_attention_score(*tensors, **options)  # the bad block
 
 
 def graphed_module():

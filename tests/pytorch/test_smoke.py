@@ -19,6 +19,7 @@ CORRECT = [
     "on_the_cpu_instead",
     "filled_by_a_kernel",
     "graph_with_temporaries",
+    "paged_attention_in_a_graph",
     "graphed_module",
     "with_record_stream",
     "unchanged_environment",
@@ -57,6 +58,10 @@ MISTAKES = {
     "two_streams": (
         "error: missing-sync",
         {"launched": "the other reads", "was launched": "one stream writes"},
+    ),
+    "bad_block": (
+        "error: out-of-bounds: aclnnFusedInferAttentionScoreV3: blockTableOptional[0] is 4",
+        {"launched": "the bad block"},
     ),
     "in_backward": (
         "error: out-of-bounds: aclnnNLLLossBackward",

@@ -151,6 +151,12 @@ def test_a_row_gives_both_forms(generate, tmp_path):
     assert f"aclnnInplaceXGetWorkspaceSize(aclTensor *selfRef, {scalar}, {size}" in header
 
 
+def test_a_row_may_add_the_twin_of_phase_one(generate, tmp_path):
+    generate(_row("in self, out out", "ABS(self)", "aclnnX, GetMaxWorkspaceSize"))
+    declared = "XGetMaxWorkspaceSize(const aclTensor *self, aclTensor *out, uint64_t *workspaceSize"
+    assert declared in (tmp_path / "h/aclnn_x.h").read_text()
+
+
 def test_the_manual_lists_families_and_ignored_arguments(generate, tmp_path):
     generate(_row("in a, ignored bool stable, ignored in? hint, out out", "ABS(a)"))
     listed, ignored = (tmp_path / "list.md").read_text().split("## Ignored arguments")

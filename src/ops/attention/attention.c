@@ -111,8 +111,8 @@ static void attend(bl_plan *plan, const arguments *given, run at, bl_attention *
       paging ? bl_attend_in_pages(plan, part, paging) : bl_attend(plan, part);
   if (has_sinks) {
     const bl_tensor top = *BL_TERM(MAX, &found.tops, &given->sinks);
-    const bl_tensor *share = BL_TERM(MUL, &found.sums, BL_TERM(WEIGHT, &found.tops, &top));
-    const bl_tensor sum = *BL_TERM(ADD, share, BL_TERM(WEIGHT, &given->sinks, &top));
+    const bl_tensor *share = BL_TERM(MUL, &found.sums, BL_TERM(WEIGHT, &found.tops, &top, BL_REAL(1)));
+    const bl_tensor sum = *BL_TERM(ADD, share, BL_TERM(WEIGHT, &given->sinks, &top, BL_REAL(1)));
     BL_SET(&out, MUL, &part->out, BL_TERM(DIV, share, BL_TERM(MAX, &sum, BL_REAL(1))));
     found = (bl_softmax_statistics){top, sum};
   }
@@ -137,7 +137,9 @@ static bl_status attend_in_run(bl_plan *plan, const arguments *given, const bl_a
   if (options->block_table) {
     bl_paging paging = given->paging;
     paging.pages = bl_slice(&paging.pages, 0, at.batch.first, at.batch.count, 1);
+    while (paging.pages.rank < part.key.rank) paging.pages = bl_insert_axis(&paging.pages, 1, 1);
     paging.lengths = bl_slice(&paging.lengths, 0, at.batch.first, at.batch.count, 1);
+    paging.lengths = bl_followed_by(&paging.lengths, part.key.rank - 1);
     paging.follows_length = !decodes && sparsity->mode >= BL_CAUSAL_TO_LAST;
     attend(plan, given, at, &part, &paging);
   } else {
@@ -270,8 +272,9 @@ bl_status bl_op_attention(bl_plan *plan, const bl_attention_options *options) {
   bl_attention keys = {.kept = bl_integer(1), .kept_scale = 1, .scale = (float)options->scale};
   BL_TRY(read_keys(&given, 0, &keys));
   if (options->block_table) {
-    BL_TRY(bl_read_block_table(plan, options->block_table, &keys.key, given.batch,
-                               options->key_lengths, options->context_lengths, &given.paging));
+    BL_TRY(bl_read_block_table(plan, options->block_table, &keys.key, options->block_size,
+                               given.batch, options->key_lengths, options->context_lengths,
+                               &given.paging));
   } else if (bl_is_packed(given.form)) {
     BL_TRY(bl_check_ends(options->key_lengths, given.batch, &keys.key));
   }

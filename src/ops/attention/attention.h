@@ -49,6 +49,13 @@ BL_SHARED bl_status bl_op_paged_attention(bl_plan *plan, const bl_tensor *query,
                                           const bl_tensor *context_lengths, double scale,
                                           const bl_tensor *out);
 
+// Joins the results of attention over parts of the keys, each [rows, head size], by the logarithms
+// of their sums, each [rows]. An infinite one marks a part with no key. `log_sum` is written only
+// if `kind` is 1.
+BL_SHARED bl_status bl_op_join_attention(bl_plan *plan, const bl_tensor_list *log_sums,
+                                         const bl_tensor_list *parts, int64_t kind,
+                                         const bl_tensor *out, const bl_tensor *log_sum);
+
 // Adds `bias` to a BSH tensor that holds query, key and value side by side, and writes those three
 // to `outs` as BNSD. The query is divided by the square root of the head size.
 BL_SHARED bl_status bl_op_split_heads(bl_plan *plan, const bl_tensor *packed, const bl_tensor *bias,

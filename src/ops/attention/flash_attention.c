@@ -1,5 +1,7 @@
 #include "ops/attention/flash_attention.h"
 
+#include <string.h>
+
 #include "ops/attention/helpers/scaled_dot_product.h"
 #include "ops/random/dropout.h"
 
@@ -13,6 +15,7 @@ typedef struct {
   bl_attention attention;  // `kept` is one row, and there is no mask or band yet
   bl_softmax_statistics statistics;
   bool is_backward;
+  bool has_statistics_by_head;  // see read_statistic
   bl_attention_gradients gradients;
 } arguments;
 
@@ -188,7 +191,16 @@ static bl_status read_dropout(bl_plan *plan, arguments *out) {
   return BL_OK;
 }
 
-// With TND the shape is [T, N, 8], but each sequence's part is laid out as [N, S, 8].
+static bl_status read_statistics_layout(const char *name, arguments *out) {
+  const bool is_default = !name || !*name;
+  BL_REQUIRE(is_default || strcmp(name, "same_as_input") == 0,
+             "%s is '%.20s'; it must be empty or same_as_input",
+             out->is_backward ? "softmaxInLayout" : "softmaxOutLayout", name);
+  out->has_statistics_by_head = out->layout == BL_TND && is_default;
+  return BL_OK;
+}
+
+// With TND the shape is [T, N, 8], but by default each sequence's part is laid out as [N, S, 8].
 static bl_status read_statistic(bl_plan *plan, const arguments *given, const bl_tensor *tensor,
                                 bl_tensor *out_view) {
   const int64_t *dims = given->attention.query.dims, tokens = dims[BL_AXIS_TOKEN];
@@ -200,7 +212,7 @@ static bl_status read_statistic(bl_plan *plan, const arguments *given, const bl_
   BL_TRY(bl_check_dtype(tensor, BL_F32));
   BL_TRY(bl_check_shape(tensor, &shape));
   *out_view = *tensor;
-  if (given->layout == BL_TND)
+  if (given->has_statistics_by_head)
     *out_view = (given->is_backward ? bl_reshaped : bl_reshaped_output)(plan, tensor, 2, rows);
   return BL_OK;
 }
@@ -208,9 +220,13 @@ static bl_status read_statistic(bl_plan *plan, const arguments *given, const bl_
 static bl_tensor statistic_of(const arguments *given, const bl_tensor *all, bl_span queries) {
   const int64_t heads = given->options->heads;
   bl_tensor part = *all;
-  if (given->layout == BL_TND) {
+  if (given->has_statistics_by_head) {
     const bl_tensor rows = bl_slice(all, 0, queries.first * heads, queries.count * heads, 1);
     bl_reshape(&rows, 4, (int64_t[]){1, heads, queries.count, STATISTIC_REPEATS}, &part);
+  } else if (given->layout == BL_TND) {
+    const bl_tensor rows = bl_slice(all, 0, queries.first, queries.count, 1);
+    const bl_tensor by_head = bl_swap_axes(&rows, 0, 1);
+    part = bl_insert_axis(&by_head, 0, 1);
   }
   if (given->is_backward) part.dims[3] = 1;
   return bl_group_heads(&part, given->key_heads);
@@ -266,6 +282,7 @@ bl_status bl_op_flash_attention(bl_plan *plan, const bl_flash_attention *options
     BL_TRY(bl_check_ends(options->query_ends, sequence_count(&given), &given.attention.query));
     BL_TRY(bl_check_ends(options->key_ends, sequence_count(&given), &given.attention.key));
   }
+  BL_TRY(read_statistics_layout(options->statistics_layout, &given));
   BL_TRY(read_statistic(plan, &given, options->tops, &given.statistics.tops));
   BL_TRY(read_statistic(plan, &given, options->sums, &given.statistics.sums));
   sequence at = {0};

@@ -23,6 +23,7 @@ typedef struct {
 
   // Only for the layout TND: where each sequence ends.
   const bl_ints *query_ends, *key_ends;
+  const char *statistics_layout;  // null or empty, or same_as_input for statistics in TND
 } bl_flash_attention;
 
 typedef struct {

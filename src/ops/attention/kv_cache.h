@@ -19,4 +19,17 @@ BL_SHARED bl_status bl_op_cache_write_in_mode(bl_plan *plan, const bl_tensor *ke
                                               const bl_tensor *value_cache, const bl_tensor *slots,
                                               const char *cache_mode, const char *scatter_mode);
 
+// The reverse of a write: copies the tokens of some sequences end to end into `key` and `value`,
+// for as long as those have room. Any rows after them stay as they are.
+typedef struct {
+  const bl_tensor *key_cache, *value_cache, *block_table;
+  const bl_tensor *lengths;
+  const bl_tensor *key, *value;
+  const bl_tensor *offsets;  // optional; each sequence starts with the block that holds this token
+  const char *cache_mode;
+  bool lengths_add_up;  // they then start with a 0
+} bl_cache_reading;
+
+BL_SHARED bl_status bl_op_cache_read(bl_plan *plan, const bl_cache_reading *reading);
+
 #endif

@@ -1,5 +1,6 @@
 #include "ops/attention/helpers/block_table.h"
 
+#include "ops/attention/helpers/head_layout.h"
 #include "ops/common/terms.h"
 #include "ops/common/views.h"
 #include "ops/index/helpers/gather_scatter.h"
@@ -42,12 +43,12 @@ static bl_status read_stored_lengths(bl_plan *plan, const bl_tensor *lengths, in
 // A checked copy with 0 for each entry that is not used. It keeps the table's width, so that a
 // fault counts places as the table does.
 static bl_tensor read_used_entries(bl_plan *plan, const bl_tensor *table, const bl_tensor *cache,
-                                   const bl_tensor *lengths) {
+                                   int64_t block_size, const bl_tensor *lengths) {
   const bl_dtype dtype = BL_I64;
   const bl_tensor row = bl_shape(1, &table->dims[1]), places = bl_positions(&row, 0);
   const bl_tensor ends = bl_followed_by(lengths, 1), zero = bl_integer(0), none = bl_integer(-1);
   bl_tensor first_tokens = places;
-  first_tokens.strides[0] = cache->dims[BL_AXIS_TOKEN];
+  first_tokens.strides[0] = block_size;
   const bl_tensor *index = BL_TERM(WHERE, &places, &none, BL_TERM(LT, &first_tokens, &ends));
   bl_tensor entries = bl_plan_temporary(plan, table->dtype, table);
   entries.name = table->name;
@@ -59,9 +60,9 @@ static bl_tensor read_used_entries(bl_plan *plan, const bl_tensor *table, const 
 }
 
 bl_status bl_read_block_table(bl_plan *plan, const bl_tensor *table, const bl_tensor *cache,
-                              int64_t batch, const bl_ints *known, const bl_tensor *stored,
-                              bl_paging *out_paging) {
-  const int64_t blocks = cache->dims[BL_AXIS_BATCH], block_size = cache->dims[BL_AXIS_TOKEN];
+                              int64_t block_size, int64_t batch, const bl_ints *known,
+                              const bl_tensor *stored, bl_paging *out_paging) {
+  const int64_t blocks = cache->dims[0];
   BL_TRY(bl_check_rank(table, 2, 2));
   BL_REQUIRE(table->dims[0] >= batch,
              "%s has shape %s; it must have a row for each of the %" PRId64 " in the batch",
@@ -81,10 +82,7 @@ bl_status bl_read_block_table(bl_plan *plan, const bl_tensor *table, const bl_te
   *out_paging = (bl_paging){.most_keys = 0};
   BL_TRY(known ? read_known_lengths(plan, known, &rows, capacity, out_paging)
                : read_stored_lengths(plan, stored, batch, capacity, out_paging));
-  bl_tensor pages = read_used_entries(plan, &rows, cache, &out_paging->lengths);
-  pages.dims[1] = BL_CEIL_DIV(out_paging->most_keys, block_size);
-  while (pages.rank < cache->rank) pages = bl_insert_axis(&pages, 1, 1);
-  out_paging->pages = pages;
-  out_paging->lengths = bl_followed_by(&out_paging->lengths, cache->rank - 1);
+  out_paging->pages = read_used_entries(plan, &rows, cache, block_size, &out_paging->lengths);
+  out_paging->pages.dims[1] = BL_CEIL_DIV(out_paging->most_keys, block_size);
   return BL_OK;
 }

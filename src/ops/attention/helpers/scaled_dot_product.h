@@ -27,7 +27,7 @@ bl_softmax_statistics bl_attend(bl_plan *plan, const bl_attention *attention);
 // The same with keys and values that lie in pages, as BL_PAGED_ATTENTION in step.h says. The
 // attention has no dropout, and its band is that of a sequence with `most_keys`.
 typedef struct {
-  bl_tensor pages, lengths;  // dense; they have the rank of the query
+  bl_tensor pages, lengths;  // rows are dense; both have the rank of the query
   int32_t most_keys;
   bool follows_length;
 } bl_paging;

@@ -77,6 +77,7 @@ def _draw_call(draw, packed):
         keep=draw.choice((1.0, 1.0, 0.9, 0.5)),
         precision=draw.randint(0, 2),
         pse_type=draw.randint(0, 1),
+        statistics_layout=b"",
         **dict.fromkeys(("pse", "mask", "kept")),
     )
     _draw_masking(draw, call, (batch, heads, max(queries), max(keys)), packed)
@@ -141,7 +142,9 @@ def _joined(call, parts):
 
 def _statistic(call, parts):
     def joined(columns):
-        if call.layout == b"TND":  # each sequence's part is by head, then token
+        if call.statistics_layout:
+            columns = [to_layout(np.concatenate(columns, 2), call.layout)]
+        elif call.layout == b"TND":  # each sequence's part is by head, then token
             columns = [np.concatenate(columns, None).reshape(-1, call.heads, 1)]
         return columns[0].repeat(_REPEATS, -1)
 
@@ -207,19 +210,23 @@ def _backward(call):
     return tuple(answers)
 
 
-def _entry(backward, extra=(), typed=False):
+def _entry(backward, extra=(), typed=False, laid_out=False):
     """`extra` names the lists that follow the prefix. Any name that no call has stays null."""
     masks = "pse", "kept", "padding", "mask"
     settings = "scale", "keep", "before", "after", "heads", "layout", "precision", "sparse_mode"
     settings = "prefix", *extra, *settings, *(["pse_type"] * typed)
     results = "tops", "sums", "reserved", "out"
-    names = "query", "key", "value", *masks, *settings, *results
+    layouts = ["statistics_layout"] * laid_out
+    names = "query", "key", "value", *masks, *settings, *layouts, *results
     if backward:
         names = "query", "key", "value", "dy", *masks, *results, *settings, "dq", "dk", "dv", "dpse"
+        names = *names, *layouts
 
     def draw_arguments(draw):
         call = _draw_call(draw, packed="key_ends" in extra)
         call.pse_type, dtype = call.pse_type if typed else 1, call.query.dtype
+        if laid_out and not draw.chance(0.3):
+            call.statistics_layout = b"same_as_input"
         call.tops, call.sums, call.out = Out(F32), Out(F32), Out(dtype)
         if backward:
             found = (Tensor(x.dtype, convert(x.values, x.dtype)) for x in _forward(call))
@@ -229,7 +236,7 @@ def _entry(backward, extra=(), typed=False):
         return [getattr(call, name, None) for name in names]
 
     def oracle(*arguments):
-        given = dict.fromkeys(("query_ends", "key_ends", "pse_type"))
+        given = dict.fromkeys(("query_ends", "key_ends", "pse_type", "statistics_layout"))
         call = SimpleNamespace(**given | dict(zip(names, arguments, strict=True)))
         return _backward(call) if backward else _forward(call)
 
@@ -244,5 +251,9 @@ ENTRIES = {
     "FlashAttentionScoreGradV2": _entry(backward=True, extra=_STARTS, typed=True),
     "FlashAttentionScoreV2": _entry(backward=False, extra=_STARTS, typed=True),
     "FlashAttentionUnpaddingScoreGrad": _entry(backward=True, extra=_ENDS),
+    "FlashAttentionUnpaddingScoreGradV2": _entry(backward=True, extra=_ENDS + _STARTS, typed=True),
+    "FlashAttentionUnpaddingScoreGradV4": _entry(backward=True, extra=_ENDS, laid_out=True),
     "FlashAttentionVarLenScore": _entry(backward=False, extra=_ENDS),
+    "FlashAttentionVarLenScoreV2": _entry(backward=False, extra=_ENDS + _STARTS, typed=True),
+    "FlashAttentionVarLenScoreV4": _entry(backward=False, extra=_ENDS, laid_out=True),
 }

@@ -1,9 +1,9 @@
 """Rotary position embedding. Two products and a sum in float32, so it is exact."""
 
 import numpy as np
-from support.dtypes import BF16, F16, F32
+from support.dtypes import BF16, F16, F32, I32, I64
 
-from ...arguments import Out, inout
+from ...arguments import Out, inout, tensor
 from ...expected import Expected
 from ..common.entry import Entry
 from ..common.products import finite, sum_to, sum_tolerance, wide
@@ -94,11 +94,53 @@ def _in_place(query, key, cos, sin, _layout, mode=b"half"):
     return rotated(query), rotated(key)
 
 
+def _draw_cached(draw, has_modes=False):
+    dtype, (tokens, heads, size) = draw.dtype(DTYPES), _draw_heads(draw, 3)
+    pairs, longest = draw.randint(1, size // 2) if draw.chance(0.4) else size // 2, 9
+    mode, sections, rows = int(has_modes and draw.chance(0.5)), draw.optional((0, 0, 0)), ()
+    if draw.chance(0.5):
+        rows = (3 if mode else draw.choice((3, 4)),)
+        sections = tuple(map(int, draw.numpy.multinomial(pairs, [1 / rows[0]] * rows[0])))
+    positions = tensor(draw.choice((I32, I64)), draw.numpy.integers(0, longest, (*rows, tokens)))
+    query, key = (finite(draw, dtype, (tokens, count * size)) for count in (heads, 2))
+    inputs = positions, query, key, finite(draw, dtype, (longest, 2 * pairs))
+    return [*inputs, sections, size, draw.flag(), *[mode] * has_modes, Out(dtype), Out(dtype)]
+
+
+def _cached(positions, query, key, cache, sections, size, pairs_halves, *rest):
+    pairs = np.arange(cache.shape[1] // 2)
+    places = positions.values[:, None]
+    if places.ndim == 3:
+        rows = np.repeat(np.arange(len(sections)), sections)
+        if rest[0] == 1:
+            rows = np.where(pairs // 3 < np.array(sections)[pairs % 3], pairs % 3, 0)
+        places = positions.values[rows].T
+    spread = (lambda x: np.tile(x, 2)) if pairs_halves else (lambda x: x.repeat(2, -1))
+    halves = np.split(cache.values, 2, -1)
+    cos, sin = (tensor(F32, spread(half[places, pairs])[:, None]) for half in halves)
+
+    def rotated(x):
+        first, others = np.split(x.values.reshape(len(places), -1, size), cache.shape[1:], -1)
+        first = _rotated(first, cos, sin, 0 if pairs_halves else 1)
+        return Expected(np.concatenate([first, others], -1).reshape(x.shape), x.dtype)
+
+    return rotated(query), rotated(key)
+
+
+def _draw_interleaved(draw):
+    dtype, shape = draw.dtype(DTYPES), _draw_heads(draw)
+    angles = (*draw.broadcastable(shape[:-1]), shape[-1])
+    return [*(finite(draw, dtype, each) for each in (shape, angles, angles)), Out(dtype)]
+
+
 ENTRIES = {
     "ApplyRotaryPosEmb": Entry(_draw_in_place, _in_place),
     "ApplyRotaryPosEmbV2": Entry(
         lambda draw: [*_draw_in_place(draw), draw.choice(MODES)], _in_place
     ),
+    "InterleaveRope": Entry(_draw_interleaved, lambda x, cos, sin, _: _rotary(x, cos, sin, 3, _)),
+    "RopeWithSinCosCache": Entry(_draw_cached, _cached, optional=(4,)),
+    "RopeWithSinCosCacheV2": Entry(lambda draw: _draw_cached(draw, True), _cached, optional=(4,)),
     "RotaryPositionEmbedding": Entry(_draw_rotary, _rotary, effort=3),
     "RotaryPositionEmbeddingGrad": Entry(_draw_gradient, _gradient, optional=(3, 6, 7)),
 }

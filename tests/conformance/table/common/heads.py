@@ -10,8 +10,8 @@ _ULP = float(np.finfo(np.float32).eps)
 
 def to_layout(values, layout):
     """From batch, head, position, depth."""
-    if layout == b"BNSD":
-        return values
+    if layout in (b"BNSD", b"NTD"):
+        return values[0] if layout == b"NTD" else values
     batch, heads, positions, depth = values.shape
     swapped = values.swapaxes(1, 2)
     if layout in (b"BSND", b"TND"):
@@ -21,6 +21,8 @@ def to_layout(values, layout):
 
 
 def from_layout(values, layout, heads):
+    if layout == b"NTD":
+        return values[None]
     if layout in (b"SBH", b"TND"):
         values = values[None] if layout == b"TND" else values.swapaxes(0, 1)
     if values.ndim == 3:
