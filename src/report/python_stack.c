@@ -140,6 +140,7 @@ static owner owner_of_path(const char *file) {
   const char *package = strstr(file, "-packages/");
   if (!package) return strstr(file, "/lib/python3") ? HIDDEN : USERS;
   if (strstr(package, BL_LOSS_SCALER_FILE)) return PACKAGES;
+  if (strstr(package, "-packages/acl/")) return HIDDEN;
   return strstr(package, "-packages/torch/") || strstr(package, "-packages/torch_npu/") ? HIDDEN
                                                                                         : PACKAGES;
 }

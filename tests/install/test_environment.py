@@ -36,6 +36,7 @@ def test_exports_the_toolkit(after, install, environment, shell, enter, times):
     assert exported["ASCEND_OPP_PATH"] == f"{root}/opp"
     assert exported["PATH"] == f"{root}/bin:{environment['PATH']}"
     assert exported["LD_LIBRARY_PATH"] == f"{root}/lib64"
+    assert exported["PYTHONPATH"] == f"{root}/python/site-packages"
 
 
 @pytest.mark.parametrize(

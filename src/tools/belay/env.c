@@ -33,8 +33,7 @@ const bl_command bl_command_env = {
         "\n"
         "They export ASCEND_TOOLKIT_HOME, ASCEND_HOME_PATH and ASCEND_OPP_PATH, and put the "
         "toolkit\n"
-        "first in PATH and LD_LIBRARY_PATH. An existing build then works unchanged. The toolkit "
-        "also\n"
-        "has `npu-smi` and `msdebug`.",
+        "first in PATH, LD_LIBRARY_PATH and PYTHONPATH. An existing build then works unchanged.\n"
+        "The toolkit also has `atc`, `npu-smi`, `msdebug` and the Python module `acl`.",
     .run = run,
 };

@@ -19,7 +19,6 @@
 #include "tools/common/printable.h"
 #include "tools/common/process.h"
 #include "tools/common/temporary.h"
-#include "tools/common/toolkit.h"
 
 enum { POLL_MS = 100, SURVIVOR_POLL_MS = 20, SAVING_SHARE = 10 };
 
@@ -248,7 +247,6 @@ void bl_verdict_run(char *const *command) {
   static verdict self;
   reserve_standard_descriptors();
   open_journal(&self);
-  bl_toolkit_add_python_path();  // for the pytest plugin
   self.command = (bl_process_record){.program = command[0], .pid = getpid()};
   open_files(&self);
   self.command.pid = bl_supervisor_start(command);

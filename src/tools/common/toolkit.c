@@ -56,7 +56,7 @@ static const struct {
     {"ASCEND_TOOLKIT_HOME", "", NULL},  // read by builds
     {"ASCEND_HOME_PATH", "", NULL},     // read by programs
     {"ASCEND_OPP_PATH", "/opp", NULL}, {"PATH", "/bin", _PATH_DEFPATH},
-    {"LD_LIBRARY_PATH", "/lib64", ""},
+    {"LD_LIBRARY_PATH", "/lib64", ""}, {"PYTHONPATH", "/python/site-packages", ""},
 };
 
 void bl_toolkit_environment(void (*set)(const char *variable, const char *value)) {
@@ -71,13 +71,4 @@ void bl_toolkit_environment(void (*set)(const char *variable, const char *value)
     free(list);
     free(folder);
   }
-}
-
-void bl_toolkit_add_python_path(void) {
-  const char *current = getenv("PYTHONPATH");
-  char *folder = bl_cli_format("%s/python/site-packages", bl_toolkit_root());
-  char *list = with_first(folder, current ? current : "");
-  bl_cli_setenv("PYTHONPATH", list);
-  free(list);
-  free(folder);
 }

@@ -9,7 +9,4 @@ const char *bl_toolkit_root(void);
 // Search paths keep their other elements, and name the toolkit first and only once.
 void bl_toolkit_environment(void (*set)(const char *variable, const char *value));
 
-// Puts the toolkit's Python modules first in PYTHONPATH.
-void bl_toolkit_add_python_path(void);
-
 #endif
