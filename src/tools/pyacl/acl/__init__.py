@@ -8,7 +8,8 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from . import rt, util
+from . import rt as rt
+from . import util as util
 from ._binding import INT, POINTER, SIZE, TEXT, UINT, In, Out, absent, bind
 
 _init = bind("aclInit", TEXT)
