@@ -10,6 +10,7 @@ extern "C" {
 #endif
 
 typedef void *aclmdlRI;
+typedef void *aclrtTaskGrp;
 
 typedef enum {
   ACL_MODEL_RI_CAPTURE_MODE_GLOBAL = 0,
@@ -30,6 +31,14 @@ ACL_FUNC_VISIBILITY aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI *mo
 ACL_FUNC_VISIBILITY aclError aclmdlRICaptureGetInfo(aclrtStream stream,
                                                     aclmdlRICaptureStatus *status,
                                                     aclmdlRI *modelRI);
+
+// The tasks between these two form a group, whose handle lasts as long as the graph.
+ACL_FUNC_VISIBILITY aclError aclmdlRICaptureTaskGrpBegin(aclrtStream stream);
+ACL_FUNC_VISIBILITY aclError aclmdlRICaptureTaskGrpEnd(aclrtStream stream, aclrtTaskGrp *handle);
+
+// The tasks between these two do not run, but replace the group's in later replays.
+ACL_FUNC_VISIBILITY aclError aclmdlRICaptureTaskUpdateBegin(aclrtStream stream, aclrtTaskGrp handle);
+ACL_FUNC_VISIBILITY aclError aclmdlRICaptureTaskUpdateEnd(aclrtStream stream);
 
 // Replays on the default stream and synchronises it. `timeout` is in milliseconds, or -1.
 ACL_FUNC_VISIBILITY aclError aclmdlRIExecute(aclmdlRI modelRI, int32_t timeout);

@@ -29,6 +29,7 @@ static const char *const KIND_NAMES[] = {
     [BL_HANDLE_EVENT] = "event",
     [BL_HANDLE_PHYSICAL_MEMORY] = "physical memory",
     [BL_HANDLE_GRAPH] = "captured graph",
+    [BL_HANDLE_TASK_GROUP] = "task group",
     [BL_HANDLE_COMMUNICATOR] = "communicator",
     [BL_HANDLE_TENSOR] = "tensor",
     [BL_HANDLE_SCALAR] = "scalar",

@@ -59,7 +59,8 @@ typedef struct bl_observer {
   void (*branch_took)(const void *graph, const bl_task *task, bl_point point);
   void (*branch_waits)(const void *graph, bl_point waiter, bl_point awaited);
   void (*capture_ended)(const void *graph);
-  // A graph is about to destroy the task.
+  // A graph keeps the task, from its capture or from an update, or is about to destroy it.
+  void (*task_captured)(const bl_task *task);
   void (*capture_dropped)(const bl_task *task);
 
   // The program has learnt that the tasks up to `point` are over. Belay's own waits do not count.

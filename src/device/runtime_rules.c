@@ -69,6 +69,8 @@ static const struct {
         WEAK("thread", BL_WRONG_STATE, PAGE("aclmdlRICaptureEnd", "9.1")),
     [BL_RULE_UNJOINED_STREAM] =
         FIRM("branch", BL_WRONG_STATE, 107025, "the guide to cross-stream capture, CANN 9.0"),
+    [BL_RULE_UPDATE_WITH_OTHER_TASK] =
+        WEAK("task", BL_WRONG_STATE, PAGE("aclmdlRICaptureTaskUpdateBegin", "8.5")),
 };
 
 bl_status bl_runtime_rule_broken(bl_runtime_rule rule, const char *format, ...) {

@@ -1,5 +1,5 @@
-foreach(area callback chip_rules device event fault graph lifecycle memory process stream
-             transfer virtual_memory)
+foreach(area callback chip_rules device event fault graph graph_update lifecycle memory process
+             stream transfer virtual_memory)
   belay_test(acl_${area} SOURCES ${area}_test.c fixture.c LIBRARIES ascendcl belay)
 endforeach()
 add_test(NAME acl_exit_with_work_queued COMMAND acl_process exit)

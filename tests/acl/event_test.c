@@ -93,7 +93,8 @@ TEST(timing_needs_its_flag) {
   OK(aclrtEventElapsedTime(&ms, timed, timed));
   assert_true(ms == 0);
   REFUSED(aclrtEventElapsedTime(&ms, timed, untimed), 107006, "endEvent has no time");
-  REFUSED(aclrtCreateEventWithFlag(&timed, ACL_EVENT_EXTERNAL), 207000, "flag is 0x20");
+  REFUSED(aclrtCreateEventWithFlag(&timed, ACL_EVENT_EXTERNAL | ACL_EVENT_SYNC), 207000,
+          "flag is 0x21");
 }
 
 TEST(a_reset_takes_effect_in_stream_order) {

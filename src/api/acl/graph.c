@@ -1,6 +1,7 @@
 #include "device/queue/graph.h"
 
 #include "api/acl/entry.h"
+#include "device/queue/task_group.h"
 #include "device/runtime_rules.h"
 #include "runtime/runtime.h"
 #include "runtime/torch_support.h"
@@ -37,6 +38,27 @@ aclError aclmdlRICaptureGetInfo(aclrtStream stream, aclmdlRICaptureStatus *statu
     *status = graph ? ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE : ACL_MODEL_RI_CAPTURE_STATUS_NONE;
   if (modelRI) *modelRI = graph;
   return ACL_SUCCESS;
+}
+
+aclError aclmdlRICaptureTaskGrpBegin(aclrtStream stream) {
+  ACQUIRE_STREAM(held, stream);
+  return RESULT(bl_task_group_begin(held));
+}
+
+aclError aclmdlRICaptureTaskGrpEnd(aclrtStream stream, aclrtTaskGrp *handle) {
+  REQUIRE_POINTER(handle);
+  ACQUIRE_STREAM(held, stream);
+  return RESULT(bl_task_group_end(held, handle));
+}
+
+aclError aclmdlRICaptureTaskUpdateBegin(aclrtStream stream, aclrtTaskGrp handle) {
+  ACQUIRE_STREAM(held, stream);
+  return RESULT(bl_task_update_begin(held, handle));
+}
+
+aclError aclmdlRICaptureTaskUpdateEnd(aclrtStream stream) {
+  ACQUIRE_STREAM(held, stream);
+  return RESULT(bl_task_update_end(held));
 }
 
 aclError aclmdlRIExecute(aclmdlRI modelRI, int32_t timeout) {

@@ -50,8 +50,7 @@ static void destroy(capture *self) {
   free(self);
 }
 
-static void on_captured(const void *graph, const bl_task *task, bl_point point) {
-  (void)graph, (void)point;
+static void on_captured(const bl_task *task) {
   capture *self = bl_findings_need(calloc(1, sizeof *self));
   if (!self) return;
   self->task = task;
@@ -94,4 +93,4 @@ static void on_submitted(const bl_task *task, bl_point point) {
 }
 
 bl_observer bl_replays_observer = {
-    .branch_took = on_captured, .capture_dropped = on_capture_dropped, .submitted = on_submitted};
+    .task_captured = on_captured, .capture_dropped = on_capture_dropped, .submitted = on_submitted};

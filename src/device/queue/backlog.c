@@ -16,7 +16,9 @@ static uint64_t add_to_batch(bl_queue *queue, size_t bytes) {
   uint64_t awaited = 0;
   bl_lock(&bl_queues_lock);
   if (queue->batch_bytes + bytes > BATCH_BYTES) {
-    if (bl_queue_completed(queue) >= queue->stuck_ticket) awaited = queue->batch_start;
+    if (bl_queue_completed(queue) >= queue->stuck_ticket && queue->batch_start <= queue->admitted) {
+      awaited = queue->batch_start;
+    }
     queue->batch_start = queue->submitted;
     queue->batch_bytes = 0;
   }

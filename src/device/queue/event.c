@@ -7,7 +7,9 @@
 #include "device/lock.h"
 #include "device/observer.h"
 #include "device/queue/graph.h"
+#include "device/queue/signal.h"
 #include "device/queue/stream_state.h"
+#include "device/queue/task_group.h"
 #include "device/queue/wait.h"
 #include "device/resource.h"
 
@@ -28,6 +30,7 @@ typedef struct {
   bl_event_kind kind;
   atomic_bool holds_signal;
   recording *latest;  // under bl_objects_lock; NULL if never recorded
+  bl_object *signal;  // a reference, if the event is external
 } event;
 
 typedef struct {
@@ -49,6 +52,7 @@ static void destroy_event(bl_object *object) {
   event *self = (event *)object;
   bl_event_return_signal(self->kind, &self->holds_signal);
   release_recording(self->latest);
+  bl_object_release(self->signal);
   free(object);
   event_count--;
 }
@@ -63,8 +67,11 @@ bl_status bl_event_create(bl_event_kind kind, void **out_handle) {
                    "the process has reached the limit of %d events; destroy some first",
                    BL_MOST_EVENTS);
   }
-  const bl_status status =
+  bl_status status =
       kind.maker == BL_EVENT_WITH_FLAG ? bl_event_take_signal(kind, &self->holds_signal) : BL_OK;
+  if (status == BL_OK && kind.is_external && !(self->signal = bl_signal_create())) {
+    status = BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for an event");
+  }
   if (status != BL_OK) {
     destroy_event(&self->resource.object);
     return status;
@@ -138,7 +145,9 @@ static bl_status stamp(bl_stream *stream, recording *fresh) {
 }
 
 static bl_status record(event *self, bl_stream *stream) {
+  BL_TRY(bl_task_group_check_none(stream));
   BL_TRY(bl_event_take_signal(self->kind, &self->holds_signal));
+  if (self->signal) BL_TRY(bl_signal_enqueue(self->signal, BL_SIGNAL_SET, stream));
   recording *fresh = calloc(1, sizeof *fresh);
   if (!fresh) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory to record an event");
   bl_object_init(&fresh->object, destroy_recording);
@@ -189,7 +198,20 @@ static bl_status acquire_observable(const void *handle, const char *name, record
                  name);
 }
 
+// Does nothing unless the event is external.
+static bl_status act_on_signal(const void *handle, bl_signal_action action, bl_stream *stream,
+                               bool *out_is_external) {
+  BL_TRY(bl_task_group_check_none(stream));
+  event *self = (event *)bl_handle_acquire(BL_HANDLE_EVENT, handle);
+  *out_is_external = self && self->signal;
+  const bl_status status = *out_is_external ? bl_signal_enqueue(self->signal, action, stream) : BL_OK;
+  bl_object_release((bl_object *)self);
+  return status;
+}
+
 bl_status bl_event_reset(const void *handle, bl_stream *stream) {
+  bool is_external = false;
+  BL_TRY(act_on_signal(handle, BL_SIGNAL_CLEAR, stream, &is_external));
   recording *latest = NULL;
   BL_TRY(acquire_latest(handle, "event", &latest));
   const bool applies = latest && !bl_stream_is_capturing(stream);
@@ -217,6 +239,9 @@ static bl_status block_stream(recording *latest, bl_stream *stream) {
 }
 
 bl_status bl_event_block_stream(const void *handle, bl_stream *stream) {
+  bool is_external = false;
+  BL_TRY(act_on_signal(handle, BL_SIGNAL_WAIT, stream, &is_external));
+  if (is_external) return BL_OK;
   recording *latest = NULL;
   BL_TRY(acquire_latest(handle, "event", &latest));
   const bl_status status = latest ? block_stream(latest, stream) : BL_OK;

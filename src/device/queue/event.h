@@ -22,7 +22,8 @@ BL_SHARED bl_status bl_event_record(const void *handle, bl_stream *stream);
 // When `stream` gets this far, the present recording stops counting as complete.
 BL_SHARED bl_status bl_event_reset(const void *handle, bl_stream *stream);
 
-// Makes the later tasks of `stream` wait. An event that was never recorded holds nothing up.
+// Makes the later tasks of `stream` wait. An event that was never recorded holds nothing up, unless
+// it is external.
 BL_SHARED bl_status bl_event_block_stream(const void *handle, bl_stream *stream);
 
 // Also returns an earlier task's fault, which the stream's own synchronise will still report.

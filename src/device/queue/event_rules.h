@@ -19,6 +19,7 @@ typedef struct {
   bl_event_maker maker;
   int device;
   bool timed, syncs;
+  bool is_external;  // see signal.h
 } bl_event_kind;
 
 typedef enum { BL_USE_WAIT, BL_USE_RESET, BL_USE_WAIT_QUERY, BL_USE_OLD_QUERY } bl_event_use;

@@ -7,6 +7,7 @@
 #include "device/lock.h"
 #include "device/observer.h"
 #include "device/queue/stream_state.h"
+#include "device/queue/task_group.h"
 #include "device/queue/wait.h"
 #include "device/resource.h"
 
@@ -17,7 +18,7 @@ typedef struct bl_graph {
   const bl_stream *origin;  // NULL after the capture; until then the handle cannot be destroyed
   bl_task *first, **last_link;
   size_t count;
-  bool needs_host;  // some task is not a BL_TASK_DEVICE
+  bool needs_host;  // some task is not a BL_TASK_DEVICE, or differs from replay to replay
   bl_mark last_replay;
   bl_capture_watch watch;  // while there is an origin
 
@@ -103,6 +104,11 @@ static void *end_capture(bl_stream *stream) {
 }
 
 bl_status bl_capture_end(bl_stream *stream, void **out_graph) {
+  if (stream->capture && stream->group) {
+    bl_capture_leave(stream);
+    return BL_FAIL(BL_WRONG_STATE, "stream %d is in a task group; end that before the capture",
+                   bl_stream_id(stream));
+  }
   bl_lock(&bl_objects_lock);
   const bl_graph *graph = stream->capture;
   const bl_status status =
@@ -121,6 +127,7 @@ bl_status bl_capture_end(bl_stream *stream, void **out_graph) {
 }
 
 void bl_capture_leave(bl_stream *stream) {
+  bl_task_group_abandon(stream);
   bl_lock(&bl_objects_lock);
   void *handle = end_capture(stream);
   stream->capture = NULL;
@@ -148,7 +155,7 @@ static bl_status add_task(bl_graph *graph, bl_task *task) {
   graph->last_link = &task->link;
   task->thread = bl_thread_id();
   graph->count++;
-  graph->needs_host |= task->kind != BL_TASK_DEVICE;
+  graph->needs_host |= task->kind != BL_TASK_DEVICE || task->spawn;
   return BL_OK;
 }
 
@@ -160,6 +167,7 @@ bl_status bl_capture_submit(bl_stream *stream, bl_task *task) {
     const bl_point point = bl_capture_point(stream);
     bl_capture_watch_add(&graph->watch, (bl_branch_step){.at = point});
     BL_EMIT(branch_took, graph, task, point);
+    BL_EMIT(task_captured, task);
   }
   bl_unlock(&bl_objects_lock);
   return graph ? status : bl_queue_submit(stream->queue, task);
@@ -233,16 +241,32 @@ static bl_status run_step(bl_task *task) {
 
 static void keep_step(bl_task *task) { (void)task; }
 
-static void destroy_replay(replay *self) {
+static void destroy_last_step(bl_task *task) {
+  replay *self = ((step *)task)->owner;
   bl_object_release(&self->graph->resource.object);
   free(self);
 }
 
-static void destroy_last_step(bl_task *task) { destroy_replay(((step *)task)->owner); }
+static void destroy_list(bl_task *first) {
+  for (bl_task *next = NULL; first; first = next) {
+    next = first->link;
+    first->destroy(first);
+  }
+}
 
-// The graph must not be empty.
-static replay *create_replay(bl_graph *graph, bl_queue *queue) {
-  replay *self = malloc(sizeof *self + graph->count * sizeof(step));
+static bl_task *create_step(replay *self, step *place, const bl_task *captured) {
+  *place = (step){.task = {.name = captured->name,
+                           .run = run_step,
+                           .destroy = keep_step,
+                           .awaited = captured->awaited,
+                           .kind = captured->kind},
+                  .owner = self};
+  return &place->task;
+}
+
+// Returns the list of the replay's tasks, or NULL if memory is short. The graph must not be empty.
+static bl_task *create_replay(bl_graph *graph, bl_queue *queue) {
+  replay *self = malloc(sizeof *self + (graph->count + 1) * sizeof(step));
   if (!self) return NULL;
   bl_object_retain(&graph->resource.object);
   // A recording could not stop at a fault, nor show observers its tasks one by one.
@@ -251,19 +275,25 @@ static replay *create_replay(bl_graph *graph, bl_queue *queue) {
       .graph = graph,
       .stream = bl_queue_id(queue),
       .may_record = !graph->needs_host && !bl_observed() && !bl_queue_stops_on_failure(queue)};
-  bl_task *task = graph->first;
-  for (step *next = self->steps; task; task = task->link, next++) {
-    *next = (step){.task = {.link = task->link ? &next[1].task : NULL,
-                            .name = task->name,
-                            .run = run_step,
-                            .destroy = task->link ? keep_step : destroy_last_step,
-                            .awaited = task->awaited,
-                            .kind = task->kind,
-                            .site = site,
-                            .captured = task},
-                   .owner = self};
+  bl_task *first = NULL, **link = &first, *captured = graph->first, *last = NULL;
+  step *place = self->steps;
+  for (; captured; captured = captured->link, link = &last->link) {
+    bl_task *task = captured->spawn ? captured->spawn(captured) : create_step(self, place++, captured);
+    if (!task) break;
+    task->site = site;
+    task->captured = captured;
+    *link = last = task;
   }
-  return self;
+  // A step of its own must keep the graph alive until the last spawned task has ended.
+  if (!last || last->run != run_step) {
+    static const bl_task END = {.name = "graph"};
+    *link = last = create_step(self, place, &END);
+    last->run = bl_task_do_nothing;
+  }
+  last->destroy = destroy_last_step;
+  if (!captured) return first;
+  destroy_list(first);
+  return NULL;
 }
 
 // Needs the lock, which makes the order of replays the same in the graph and in the queues.
@@ -291,13 +321,13 @@ static bl_status replay_graph(bl_graph *graph, bl_stream *stream) {
                    graph->device, stream->device);
   }
   if (!graph->first) return BL_OK;
-  replay *self = create_replay(graph, stream->queue);
-  if (!self) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for a replay");
+  bl_task *first = create_replay(graph, stream->queue);
+  if (!first) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for a replay");
   bl_queue_wait_for_space(stream->queue);
   bl_lock(&bl_objects_lock);
-  const bl_status status = append_replay(graph, stream->queue, &self->steps[0].task);
+  const bl_status status = append_replay(graph, stream->queue, first);
   bl_unlock(&bl_objects_lock);
-  if (status != BL_OK) destroy_replay(self);
+  if (status != BL_OK) destroy_list(first);
   bl_queue_issue(stream->queue);
   return status;
 }

@@ -9,7 +9,7 @@
 #include "device/limits.h"
 #include "device/lock.h"
 #include "device/observer.h"
-#include "device/queue/queue_state.h"
+#include "device/queue/admission.h"
 #include "device/runtime_rules.h"
 
 bl_queue *bl_open_queues;
@@ -65,6 +65,7 @@ bl_status bl_queue_create(int device, bl_queue **out_queue) {
   if (!queue) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for a stream");
   bl_object_init(&queue->object, bl_object_free);
   queue->device = device;
+  queue->last_held_link = &queue->held;
   queue->last_link = &queue->first;
   queue->last_issued_link = &queue->issued;
   atomic_init(&queue->awaited, UINT64_MAX);
@@ -113,7 +114,9 @@ static bl_status wait_until(bl_queue *queue, uint64_t ticket, int64_t deadline) 
     BL_TRY(bl_runner_hurry(queue, ticket));
     if (ticket < atomic_load(&queue->awaited)) atomic_store(&queue->awaited, ticket);
     if (bl_queue_completed(queue) >= ticket) break;
-    expired = !bl_condition_wait(&queue->progress, &bl_queues_lock, deadline);
+    expired = ticket > queue->admitted
+                  ? !bl_admission_await(queue, deadline)
+                  : !bl_condition_wait(&queue->progress, &bl_queues_lock, deadline);
   }
   return BL_OK;
 }
@@ -140,6 +143,7 @@ void bl_queue_abandon(bl_queue *queue) {
   bl_lock(&bl_queues_lock);
   queue->abandoned = true;
   bl_queue_update_discarding(queue);
+  bl_admission_retry();
   bl_unlock(&bl_queues_lock);
 }
 
@@ -157,9 +161,10 @@ bool bl_queue_stops_on_failure(bl_queue *queue) {
   return stops;
 }
 
-// Needs the lock. A thread that cannot wait lets the queue grow instead.
+// Needs the lock. A thread that cannot wait, or may have yet to record what the held tasks wait for,
+// lets the queue grow instead.
 static void wait_for_space(bl_queue *queue) {
-  if (unfinished(queue) < BL_QUEUE_DEPTH || held_up == queue) return;
+  if (unfinished(queue) < BL_QUEUE_DEPTH || held_up == queue || queue->held) return;
   (void)wait_until(queue, queue->submitted - BL_QUEUE_DEPTH / 2, BL_FOREVER);
 }
 
@@ -168,23 +173,14 @@ static bl_status append(bl_queue *queue, bl_task *first) {
   if (queue->closing) {
     return BL_FAIL(BL_BAD_HANDLE, "another thread has destroyed stream %d", queue->id);
   }
-  if (unfinished(queue) >= BL_MOST_HELD_TASKS && held_up == queue) {
-    return BL_FAIL(BL_OVER_LIMIT,
-                   "stream %d has reached the limit of %d unfinished tasks, and its own callback "
-                   "cannot wait for them",
-                   queue->id, BL_MOST_HELD_TASKS);
+  if (unfinished(queue) >= BL_MOST_HELD_TASKS && (held_up == queue || queue->held)) {
+    return BL_FAIL(BL_OVER_LIMIT, "stream %d has reached the limit of %d unfinished tasks, and %s",
+                   queue->id, BL_MOST_HELD_TASKS,
+                   queue->held ? "they wait for an external event that is not recorded"
+                               : "its own callback cannot wait for them");
   }
   if (queue->worker_state != BL_WORKER_AWAKE) BL_TRY(bl_runner_rouse(queue));
-  bool needs_worker = false;
-  *queue->last_link = first;
-  for (bl_task *task = first; task; task = task->link) {
-    needs_worker |= task->kind != BL_TASK_DEVICE;
-    queue->last_link = &task->link;
-    queue->submitted++;
-    task->thread = bl_thread_id();
-    BL_EMIT(submitted, task, bl_queue_point(queue, queue->submitted));
-  }
-  return needs_worker ? bl_runner_hurry(queue, queue->submitted) : BL_OK;
+  return bl_admission_append(queue, first);
 }
 
 bl_status bl_queue_submit(bl_queue *queue, bl_task *task) {

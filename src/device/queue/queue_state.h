@@ -2,7 +2,7 @@
 // Members, and the functions here, need bl_queues_lock except where noted.
 //
 // A task's ticket is its number in the queue, from 1. Tasks pass through these states in order, so
-// completed <= started <= submitted.
+// completed <= started <= admitted <= submitted. Before them a task may be held (admission.h).
 //
 //    append            run_batch or                 without a native stream
 //   --------> QUEUED ---------------> RUNNING -------------------------------> COMPLETED
@@ -51,8 +51,9 @@ struct bl_queue {
   bl_queue *next;  // in bl_open_queues
   bool closing, closed;
 
-  bl_task *first, **last_link;  // tasks that no thread has taken
-  uint64_t submitted, started;
+  bl_task *held, **last_held_link;  // tasks that have not been admitted
+  bl_task *first, **last_link;      // admitted tasks that no thread has taken
+  uint64_t submitted, admitted, started;
   bool running;       // a thread has taken tasks
   bl_task *blocking;  // the task that the worker has taken, unless it is a BL_TASK_DEVICE
 

@@ -8,6 +8,7 @@
 #include "device/queue/callback.h"
 #include "device/queue/graph.h"
 #include "device/queue/stream_state.h"
+#include "device/queue/task_group.h"
 #include "device/runtime_rules.h"
 #include "report/finding.h"
 
@@ -109,7 +110,8 @@ int bl_stream_device(const bl_stream *stream) { return stream->device; }
 int bl_stream_id(const bl_stream *stream) { return bl_queue_id(stream->queue); }
 
 bool bl_stream_is_capturing(const bl_stream *stream) {
-  return atomic_load_explicit(&stream->capture, memory_order_relaxed) != NULL;
+  return atomic_load_explicit(&stream->capture, memory_order_relaxed) != NULL ||
+         atomic_load_explicit(&stream->group, memory_order_relaxed) != NULL;
 }
 
 bl_status bl_stream_check_not_capturing(const bl_stream *stream, const char *action) {
@@ -120,6 +122,9 @@ bl_status bl_stream_check_not_capturing(const bl_stream *stream, const char *act
 
 bl_status bl_stream_enqueue(bl_stream *stream, bl_task *task) {
   if (bl_observed()) bl_observe_request(task, stream->device);
+  if (atomic_load_explicit(&stream->group, memory_order_relaxed)) {
+    return bl_task_group_submit(stream, task);
+  }
   const bl_status status = bl_stream_is_capturing(stream) ? bl_capture_submit(stream, task)
                                                           : bl_queue_submit(stream->queue, task);
   if (status != BL_OK) task->destroy(task);

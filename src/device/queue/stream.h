@@ -26,7 +26,7 @@ BL_SHARED bl_status bl_stream_enqueue(bl_stream *stream, bl_task *task);
 // A negative `timeout_ms` means no limit, and lets the caller run the tasks itself.
 BL_SHARED bl_status bl_stream_synchronize(bl_stream *stream, int64_t timeout_ms);
 
-// Whether tasks go into a graph instead of running.
+// Whether tasks go into a graph, by a capture or an update, instead of running.
 BL_SHARED bool bl_stream_is_capturing(const bl_stream *stream);
 
 // Unique among the process's streams.

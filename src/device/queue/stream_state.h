@@ -17,6 +17,7 @@ struct bl_stream {
   bl_queue *queue;
   // The graph that takes its tasks, or NULL. Written and dereferenced under bl_objects_lock.
   struct bl_graph *_Atomic capture;
+  struct bl_open_group *_Atomic group;  // the task group or update that takes them first, or NULL
 };
 
 bl_status bl_stream_create_default(int device, void **out_handle);

@@ -1,5 +1,5 @@
 // One piece of queued work. Its creator embeds it in a larger struct and sets `name`, `run` and
-// `destroy`, and perhaps `describe` or `awaited`; the other members must start as zero.
+// `destroy`, and perhaps the members from `describe` to `kind`; the others must start as zero.
 #ifndef BELAY_DEVICE_QUEUE_TASK_H
 #define BELAY_DEVICE_QUEUE_TASK_H
 
@@ -20,6 +20,8 @@ typedef struct {
   uint64_t ticket;
 } bl_point;
 
+struct bl_mark;
+
 typedef struct bl_task {
   struct bl_task *link;  // belongs to the stream or graph that holds the task
   const char *name;      // outlives the task; goes in front of a fault's message
@@ -36,6 +38,12 @@ typedef struct bl_task {
   // For observers, if the stream's later tasks wait for a point in another.
   const struct bl_mark *awaited;
 
+  // Called with bl_queues_lock when the tasks before it, which end at `start`, have been admitted.
+  // It may change `kind` and `*awaited`. False holds the task, and it is asked again later.
+  bool (*admit)(struct bl_task *task, const struct bl_mark *start);
+  // If the task is captured, each replay queues what this returns: NULL if memory is short.
+  struct bl_task *(*spawn)(const struct bl_task *task);
+
   bl_task_kind kind;
   int thread;           // the one that queued it
   const bl_site *site;  // where the program asked for it; NULL unless there are checks
@@ -45,6 +53,11 @@ typedef struct bl_task {
   bl_fence *fence;  // `run` may set it to a fence just after its work, which lasts until `destroy`
   struct bl_task *captured;  // in a replay, the graph's task that this one stands for
 } bl_task;
+
+static inline bl_status bl_task_do_nothing(bl_task *task) {
+  (void)task;
+  return BL_OK;
+}
 
 static inline const bl_task *bl_task_original(const bl_task *task) {
   return task->captured ? task->captured : task;

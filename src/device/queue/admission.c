@@ -1,0 +1,91 @@
+#include "device/queue/admission.h"
+
+#include "base/thread.h"
+#include "device/lock.h"
+#include "device/observer.h"
+
+// Another thread may still record the event, so a long wait is only suspicious.
+enum { SUSPICIOUS_MS = 10000 };
+
+static int holding_queues;
+
+static bool is_admitted(const bl_mark *mark) {
+  return !mark || !mark->queue || mark->ticket <= mark->queue->admitted;
+}
+
+static bool may_admit(bl_queue *queue, bl_task *task) {
+  if (task->admit && task->admit(task, &(bl_mark){queue, queue->admitted})) task->admit = NULL;
+  return (!task->admit && is_admitted(task->awaited)) || queue->abandoned;
+}
+
+// Returns whether one of the admitted tasks is for the worker alone.
+static bool admit_held(bl_queue *queue) {
+  bool needs_worker = false;
+  for (bl_task *task = NULL; (task = queue->held) && may_admit(queue, task);) {
+    queue->held = task->link;
+    task->link = NULL;
+    *queue->last_link = task;
+    queue->last_link = &task->link;
+    queue->admitted++;
+    needs_worker |= task->kind != BL_TASK_DEVICE;
+    BL_EMIT(submitted, task, bl_queue_point(queue, queue->admitted));
+  }
+  if (!queue->held) {
+    queue->last_held_link = &queue->held;
+    holding_queues--;
+  }
+  return needs_worker;
+}
+
+// What one queue admits may be what another waits for.
+void bl_admission_retry(void) {
+  for (bool has_admitted = true; has_admitted && holding_queues > 0;) {
+    has_admitted = false;
+    for (bl_queue *queue = bl_open_queues; queue; queue = queue->next) {
+      const uint64_t before = queue->admitted;
+      if (queue->held) (void)admit_held(queue);
+      if (queue->admitted == before) continue;
+      has_admitted = true;
+      // A worker that cannot start now is reported by the next call that needs it.
+      (void)bl_runner_hurry(queue, queue->admitted);
+    }
+  }
+}
+
+bl_status bl_admission_append(bl_queue *queue, bl_task *first) {
+  const uint64_t before = queue->admitted;
+  if (!queue->held) holding_queues++;
+  *queue->last_held_link = first;
+  for (bl_task *task = first; task; task = task->link) {
+    queue->last_held_link = &task->link;
+    queue->submitted++;
+    task->thread = bl_thread_id();
+  }
+  const bool needs_worker = admit_held(queue);
+  if (queue->admitted > before) bl_admission_retry();
+  return needs_worker ? bl_runner_hurry(queue, queue->admitted) : BL_OK;
+}
+
+static void warn_of_hold(const bl_queue *queue) {
+  const bl_task *task = queue->held;
+  const bl_finding finding = {
+      .level = BL_FINDING_WARNING,
+      .kind = BL_FINDING_DEADLOCK,
+      .places = {{"the wait was launched", task->site},
+                 {"captured", task->captured ? task->captured->site : NULL}},
+      .help = "record the event on another stream before waiting for this one, once for each replay"};
+  bl_finding_report(&finding,
+                    "stream %d has waited %d seconds for an external event that is not recorded",
+                    queue->id, SUSPICIOUS_MS / 1000);
+}
+
+bool bl_admission_await(bl_queue *queue, int64_t deadline) {
+  const uint64_t admitted = queue->admitted;
+  const int64_t suspicious = bl_deadline_after(SUSPICIOUS_MS);
+  if (bl_condition_wait(&queue->progress, &bl_queues_lock, BL_MIN(deadline, suspicious))) {
+    return true;
+  }
+  if (deadline <= suspicious) return false;
+  if (queue->admitted == admitted && queue->held->admit && queue->held->site) warn_of_hold(queue);
+  return true;
+}

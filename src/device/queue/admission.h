@@ -1,0 +1,19 @@
+// A queue may run a task, and observers hear of it, only once it has been admitted. That happens as
+// it is appended, unless it waits for something that the program has yet to ask for. Then it and
+// all later tasks are held, so a task's waits are always known when observers hear of it.
+// Every function needs bl_queues_lock.
+#ifndef BELAY_DEVICE_QUEUE_ADMISSION_H
+#define BELAY_DEVICE_QUEUE_ADMISSION_H
+
+#include "device/queue/queue_state.h"
+
+// Gives each task of the list a ticket, and admits whatever can then be admitted, in any queue.
+bl_status bl_admission_append(bl_queue *queue, bl_task *first);
+
+// Looks at every held task again.
+void bl_admission_retry(void);
+
+// Sleeps on the queue's `progress` while its tasks are held. Returns false if the deadline passed.
+bool bl_admission_await(bl_queue *queue, int64_t deadline);
+
+#endif

@@ -1,0 +1,159 @@
+// Task groups and external events, with which a server changes a graph between its replays.
+#include "fixture.h"
+
+static void begin(void) { OK(aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL)); }
+
+static aclmdlRI end(void) {
+  aclmdlRI graph = NULL;
+  OK(aclmdlRICaptureEnd(stream, &graph));
+  return graph;
+}
+
+static aclrtEvent external_event(void) {
+  aclrtEvent event = NULL;
+  OK(aclrtCreateEventWithFlag(&event, ACL_EVENT_EXTERNAL));
+  return event;
+}
+
+static aclrtTaskGrp capture_fill(uint8_t *bytes, int value) {
+  aclrtTaskGrp group = NULL;
+  OK(aclmdlRICaptureTaskGrpBegin(stream));
+  OK(aclrtMemsetAsync(bytes, 8, value, 8, stream));
+  OK(aclmdlRICaptureTaskGrpEnd(stream, &group));
+  return group;
+}
+
+static void update_fill(aclrtTaskGrp group, uint8_t *bytes, int value) {
+  OK(aclmdlRICaptureTaskUpdateBegin(other_stream, group));
+  OK(aclrtMemsetAsync(bytes, 8, value, 8, other_stream));
+  OK(aclmdlRICaptureTaskUpdateEnd(other_stream));
+}
+
+static void copy(uint8_t *target, const uint8_t *source, aclrtStream on) {
+  OK(aclrtMemcpyAsync(target, 8, source, 8, ACL_MEMCPY_DEVICE_TO_DEVICE, on));
+}
+
+TEST(an_update_changes_later_replays_only) {
+  uint8_t *first = device_bytes(8, 0), *second = device_bytes(8, 0);
+  begin();
+  aclrtTaskGrp group = capture_fill(first, 1);
+  aclmdlRI graph = end();
+  shut_gate(stream);
+  OK(aclmdlRIExecuteAsync(graph, stream));
+  update_fill(group, second, 2);
+  open_gate();
+  OK(aclrtSynchronizeDevice());
+  assert_true(holds(first, 8, 1) && holds(second, 8, 0));
+  OK(aclmdlRIExecuteAsync(graph, stream));
+  OK(aclmdlRIDestroy(graph));
+  OK(aclrtSynchronizeStream(stream));
+  assert_true(holds(second, 8, 2));
+  REFUSED(aclmdlRICaptureTaskUpdateBegin(other_stream, group), 107017, "destroyed");
+}
+
+TEST(a_replay_waits_for_the_updates_that_follow_it) {
+  enum { LAYERS = 3 };
+  uint8_t *middle = device_bytes(8, 0), *results[LAYERS];
+  aclrtEvent events[LAYERS];
+  aclrtTaskGrp groups[LAYERS];
+  for (int i = 0; i < LAYERS; i++) results[i] = device_bytes(8, 0);
+  begin();
+  for (int i = 0; i < LAYERS; i++) {
+    events[i] = external_event();
+    OK(aclrtStreamWaitEvent(stream, events[i]));
+    OK(aclrtResetEvent(events[i], stream));
+    groups[i] = capture_fill(middle, 0);
+    copy(results[i], middle, stream);
+  }
+  aclmdlRI graph = end();
+  for (int round = 1; round <= 20; round++) {
+    OK(aclmdlRIExecuteAsync(graph, stream));
+    for (int i = 0; i < LAYERS; i++) {
+      assert_false(is_idle(stream));
+      update_fill(groups[i], middle, 10 * round + i);
+      OK(aclrtRecordEvent(events[i], other_stream));
+    }
+    OK(aclrtSynchronizeStream(stream));
+    for (int i = 0; i < LAYERS; i++) assert_true(holds(results[i], 8, 10 * round + i));
+  }
+}
+
+TEST(a_held_stream_holds_its_waiters_and_follows_the_recording_stream) {
+  uint8_t *source = device_bytes(8, 0), *middle = device_bytes(8, 0), *target = device_bytes(8, 0);
+  aclrtEvent flag = external_event(), copied = NULL;
+  OK(aclrtCreateEvent(&copied));
+  OK(aclrtStreamWaitEvent(stream, flag));
+  copy(middle, source, stream);
+  OK(aclrtRecordEvent(copied, stream));
+  OK(aclrtStreamWaitEvent(NULL, copied));
+  copy(target, middle, NULL);
+  REFUSED(aclrtSynchronizeStreamWithTimeout(NULL, 5), 507046, "time-out");
+  shut_gate(other_stream);
+  OK(aclrtMemsetAsync(source, 8, 7, 8, other_stream));
+  OK(aclrtRecordEvent(flag, other_stream));
+  REFUSED(aclrtSynchronizeStreamWithTimeout(NULL, 5), 507046, "time-out");
+  open_gate();
+  OK(aclrtSynchronizeStream(NULL));
+  assert_true(holds(target, 8, 7));
+}
+
+TEST(a_graph_can_record_an_external_event) {
+  uint8_t *source = device_bytes(8, 0), *target = device_bytes(8, 0);
+  aclrtEvent flag = external_event();
+  begin();
+  OK(aclrtMemsetAsync(source, 8, 7, 8, stream));
+  OK(aclrtRecordEvent(flag, stream));
+  aclmdlRI graph = end();
+  OK(aclrtStreamWaitEvent(other_stream, flag));
+  copy(target, source, other_stream);
+  assert_false(is_idle(other_stream));
+  OK(aclmdlRIExecuteAsync(graph, stream));
+  OK(aclrtSynchronizeStream(other_stream));
+  assert_true(holds(target, 8, 7));
+}
+
+TEST(a_held_stream_takes_more_than_its_depth_and_can_be_destroyed) {
+  uint8_t *bytes = device_bytes(8, 0);
+  OK(aclrtStreamWaitEvent(stream, external_event()));
+  for (int i = 0; i < 5000; i++) OK(aclrtMemsetAsync(bytes, 8, 7, 8, stream));
+  OK(aclrtDestroyStreamForce(stream));
+  assert_true(holds(bytes, 8, 0));
+}
+
+TEST(misplaced_calls_are_refused_and_change_nothing) {
+  uint8_t *bytes = device_bytes(8, 0);
+  aclrtTaskGrp none = NULL;
+  aclrtEvent flag = external_event();
+  REFUSED(aclmdlRICaptureTaskGrpBegin(stream), 107000, "not capturing");
+  REFUSED(aclmdlRICaptureTaskUpdateEnd(stream), 107000, "no task update");
+  begin();
+  REFUSED(aclmdlRICaptureTaskGrpEnd(stream, &none), 107000, "no task group");
+  aclrtTaskGrp group = capture_fill(bytes, 1);
+  REFUSED(aclmdlRICaptureTaskUpdateBegin(stream, group), 107027, "capturing");
+  aclmdlRI graph = end();
+
+  OK(aclmdlRICaptureTaskUpdateBegin(other_stream, group));
+  REFUSED(aclrtRecordEvent(flag, other_stream), 107000, "in a task update");
+  for (int i = 0; i < 2; i++) OK(aclrtMemsetAsync(bytes, 8, 2, 8, other_stream));
+  REFUSED(aclmdlRICaptureTaskUpdateEnd(other_stream), 107000, "has 2 tasks, but the group has 1");
+  OK(aclmdlRIExecute(graph, -1));
+  assert_true(holds(bytes, 8, 1));
+
+  begin();
+  OK(aclmdlRICaptureTaskGrpBegin(stream));
+  OK(aclrtMemsetAsync(bytes, 8, 3, 8, stream));
+  REFUSED(aclmdlRICaptureEnd(stream, &graph), 107000, "in a task group");
+  OK(aclrtSynchronizeStream(stream));
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      DEVICE_TEST(an_update_changes_later_replays_only),
+      DEVICE_TEST(a_replay_waits_for_the_updates_that_follow_it),
+      DEVICE_TEST(a_held_stream_holds_its_waiters_and_follows_the_recording_stream),
+      DEVICE_TEST(a_graph_can_record_an_external_event),
+      DEVICE_TEST(a_held_stream_takes_more_than_its_depth_and_can_be_destroyed),
+      DEVICE_TEST(misplaced_calls_are_refused_and_change_nothing),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
