@@ -5,10 +5,20 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# C++ is optional, and each part that needs it tests CMAKE_CXX_COMPILER.
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+else()
+  unset(CMAKE_CXX_COMPILER CACHE)  # the next configuration looks again
+endif()
+
 add_compile_definitions(_GNU_SOURCE BELAY_VERSION="${PROJECT_VERSION}")
 
 # Contraction would make a*b+c round differently from one instruction set to the next.
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -ffp-contract=off -fno-plt)
+add_compile_options(-Wall -Wextra -Wshadow $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>
+                    -ffp-contract=off -fno-plt)
 
 # As on x86-64, where the parsers are tested and fuzzed.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)

@@ -33,6 +33,8 @@ function(belay_library name)
     LINKER:--version-script=${exports},-Bsymbolic-functions,-z,nodelete)
   set_target_properties(${name} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${BELAY_TOOLKIT_BUILD}/lib64
+    CXX_STANDARD 17
+    CXX_VISIBILITY_PRESET hidden
     BUILD_WITH_INSTALL_RPATH ON
     INSTALL_RPATH "$ORIGIN;$ORIGIN/${BELAY_BUNDLED}"
     LINK_DEPENDS ${exports})
@@ -66,4 +68,17 @@ endfunction()
 function(belay_sources_below target)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
   target_sources(${target} PRIVATE ${sources})
+endfunction()
+
+# Puts NAME.py on Python's path, where `group` finds it by an entry point. Its metadata is an egg's,
+# because the wheel's builder leaves out every folder whose name ends in .dist-info.
+function(belay_python_plugin name group target)
+  set(folder python/site-packages)
+  set(metadata ${BELAY_TOOLKIT_BUILD}/${folder}/${name}.egg-info)
+  string(REPLACE _ - distribution ${name})
+  belay_toolkit_files(${folder} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.py)
+  file(CONFIGURE OUTPUT ${metadata}/PKG-INFO
+       CONTENT "Metadata-Version: 2.1\nName: ${distribution}\nVersion: ${PROJECT_VERSION}\n")
+  file(CONFIGURE OUTPUT ${metadata}/entry_points.txt CONTENT "[${group}]\nbelay = ${target}\n")
+  install(DIRECTORY ${metadata} DESTINATION ${BELAY_TOOLKIT}/${folder})
 endfunction()

@@ -40,6 +40,9 @@ static inline bl_status bl_descriptor_find(bl_handle_kind kind, const void *hand
   return handle ? BL_BAD_HANDLE : BL_NULL_ARGUMENT;
 }
 
+// Refuses negative lengths, and a shape whose elements cannot be counted.
+BL_SHARED bl_status bl_aclnn_check_dims(const char *name, const int64_t *dims, uint64_t count);
+
 // Allocates `size` bytes that start with a bl_object, whose last release frees them.
 bl_status bl_descriptor_allocate(size_t size, void *out_descriptor);
 

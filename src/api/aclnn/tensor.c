@@ -16,7 +16,7 @@ static int64_t *storage_of(bl_tensor_descriptor *tensor) {
   return tensor->numbers + 2 * tensor->rank;
 }
 
-static bl_status check_dims(const char *name, const int64_t *dims, uint64_t count) {
+bl_status bl_aclnn_check_dims(const char *name, const int64_t *dims, uint64_t count) {
   if (count > LONGEST_SHAPE) {
     return BL_FAIL(BL_INVALID_ARGUMENT, "%sNum is %" PRIu64 "; it must be at most %d", name, count,
                    LONGEST_SHAPE);
@@ -85,9 +85,9 @@ static void store_layout(bl_tensor_descriptor *tensor, const int64_t *dims, cons
 
 static bl_status check_layout(const int64_t *dims, uint64_t rank, int64_t offset,
                               const int64_t *storage, uint64_t storage_rank) {
-  BL_TRY(check_dims("viewDims", dims, rank));
+  BL_TRY(bl_aclnn_check_dims("viewDims", dims, rank));
   // Callers derive the storage shape carelessly, and only the allocation bounds a view.
-  if (storage_rank > LONGEST_SHAPE) return check_dims("storageDims", storage, storage_rank);
+  if (storage_rank > LONGEST_SHAPE) return bl_aclnn_check_dims("storageDims", storage, storage_rank);
   if (offset < 0) {
     return BL_FAIL(BL_INVALID_ARGUMENT, "offset is %" PRId64 "; it must be at least 0", offset);
   }

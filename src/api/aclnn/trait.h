@@ -23,7 +23,7 @@ typedef struct {
 bl_trait_text bl_trait_describe(bl_trait trait, bl_trait_set values);
 
 // Explains that Belay, whatever the chip, takes only `allowed` for the argument `name`.
-bl_status bl_trait_refuse_dtype(const char *name, aclDataType type, bl_dtype_set allowed);
+BL_SHARED bl_status bl_trait_refuse_dtype(const char *name, aclDataType type, bl_dtype_set allowed);
 
 // "dtype", "format" or "rank".
 const char *bl_trait_name(bl_trait trait);

@@ -12,31 +12,20 @@ target_link_options(hcomm PRIVATE LINKER:--no-as-needed)
 # Gloo is optional. Its own CMake package would also ask for the libraries of its other transports.
 option(BELAY_GLOO "Use Gloo for collectives, if it is there" ON)
 if(BELAY_GLOO)
-  include(CheckLanguage)
   include(CheckLibraryExists)
   # Linking proves that it is for this architecture, which its place in /usr/lib does not.
   check_library_exists(gloo _ZN4gloo9transport3tcp12CreateDeviceERKNS1_4attrE "" BELAY_HAS_GLOO)
-  if(BELAY_HAS_GLOO)
-    check_language(CXX)
-  endif()
 endif()
 if(NOT BELAY_GLOO OR NOT BELAY_HAS_GLOO OR NOT CMAKE_CXX_COMPILER)
   # The next configuration looks again.
   unset(BELAY_HAS_GLOO CACHE)
-  if(NOT CMAKE_CXX_COMPILER)
-    unset(CMAKE_CXX_COMPILER CACHE)
-  endif()
   message(STATUS "No Gloo or no C++ compiler: a communicator can have only one rank")
   return()
 endif()
 
-enable_language(CXX)
 belay_library(belay_gloo gloo.cpp)
 target_link_libraries(belay_gloo PRIVATE gloo Threads::Threads)
-get_target_property(options belay_gloo COMPILE_OPTIONS)
-list(REMOVE_ITEM options -Wstrict-prototypes)
-set_target_properties(belay_gloo PROPERTIES
-  SUFFIX .so.1 CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden COMPILE_OPTIONS "${options}")
+set_target_properties(belay_gloo PROPERTIES SUFFIX .so.1)
 target_compile_definitions(hccl PRIVATE GLOO_LIBRARY="$<TARGET_FILE_NAME:belay_gloo>")
 add_dependencies(hccl belay_gloo)
 

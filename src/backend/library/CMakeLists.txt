@@ -1,14 +1,9 @@
 belay_sources_below(belay)
 
 # KISS FFT is optional. Debian's binary has only float32, so its template is compiled instead.
-include(CheckLanguage)
-check_language(CXX)
 if(CMAKE_CXX_COMPILER)
-  enable_language(CXX)
   include(CheckIncludeFileCXX)
   check_include_file_cxx(kissfft/kissfft.hh BELAY_HAS_KISSFFT)
-else()
-  unset(CMAKE_CXX_COMPILER CACHE)
 endif()
 if(NOT BELAY_HAS_KISSFFT)
   unset(BELAY_HAS_KISSFFT CACHE)  # the next configuration looks again
@@ -17,12 +12,9 @@ if(NOT BELAY_HAS_KISSFFT)
 endif()
 
 belay_library(belay_kissfft kissfft.cpp)
-get_target_property(options belay_kissfft COMPILE_OPTIONS)
-list(REMOVE_ITEM options -Wstrict-prototypes)
-# Without the last, each complex product also tests for NaN.
-list(APPEND options $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
-set_target_properties(belay_kissfft PROPERTIES
-  SUFFIX .so.1 CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden COMPILE_OPTIONS "${options}")
+# Otherwise each complex product also tests for NaN.
+target_compile_options(belay_kissfft PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
+set_target_properties(belay_kissfft PROPERTIES SUFFIX .so.1)
 add_dependencies(belay belay_kissfft)
 
 set(BELAY_kissfft_LICENCE /usr/share/doc/libkissfft-dev/copyright

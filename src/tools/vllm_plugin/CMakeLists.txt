@@ -1,0 +1,1 @@
+belay_python_plugin(belay_vllm vllm.general_plugins belay_vllm:register)
