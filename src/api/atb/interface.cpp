@@ -51,7 +51,7 @@ thread_local void *Context::stream;
 
 class Operation {
  public:
-  explicit Operation(bl_atb_operation *inner) : inner(inner) {}
+  explicit Operation(bl_atb_operation *owned) : inner(owned) {}
   Operation(const Operation &) = delete;
   Operation &operator=(const Operation &) = delete;
 
