@@ -39,6 +39,8 @@ def _hide_machine_code() -> None:
     import vllm_ascend.utils
 
     sys.modules["vllm_ascend.vllm_ascend_C"] = None  # type: ignore[assignment]
+    # Otherwise the first attempt to import it would fail inside torch.compile.
+    vllm_ascend.utils._CUSTOM_OP_ENABLED = False
     own_folder = os.path.join(vllm_ascend.utils._CUSTOM_OP_BASE_DIR, "")
     vllm_ascend.utils._CUSTOM_OP_BASE_DIR = os.devnull
     packages = os.environ.pop("ASCEND_CUSTOM_OPP_PATH", "").split(":")
