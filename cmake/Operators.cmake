@@ -14,6 +14,7 @@ function(belay_generate_operators out_sources)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs}
     ${root}/src/api/aclnn/data_type.h
     ${root}/src/api/aclnn/operators/called_by_clients.txt
+    ${root}/src/api/aclnn/operators/compiled.table
     ${root}/src/api/aclnn/operators/sources.txt
     ${root}/src/engine/plan/expressions.def)
 

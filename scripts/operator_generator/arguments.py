@@ -66,7 +66,7 @@ class Argument:
 
 
 _ARGUMENT = re.compile(
-    r"((?:(?:ignored|image|const|mutable) )*)(\w+)(\?)? ([A-Za-z][A-Za-z0-9]*)(?::(\w+))?"
+    r"((?:(?:ignored|image|const|mutable) )*)(\w+)(\?)? ([A-Za-z]\w*)(?::(\w+))?"
 )
 
 

@@ -20,14 +20,14 @@ def _describe_parameter(argument: Argument) -> str:
     return f'{{"{argument.public_name}", BL_SET_{argument.dtypes}, {argument.kind.role}, {flags}}}'
 
 
-def _constants(operator: Operator, project: Project) -> str:
+def render_constants(operator: Operator, phase_one_name: str, project: Project) -> str:
     name, rules = operator.name, render_trait_rules(operator, project)
     parameters = [_describe_parameter(each) for each in operator.parameters]
     return (
         _array("bl_parameter", f"{name}_parameters", parameters)
         + _array("bl_trait_rule", f"{name}_rules", rules)
         + f"""static const bl_operator {name}_operator = {{
-    "{name}", "{name}GetWorkspaceSize", {name}_parameters, {len(parameters)},
+    "{name}", "{phase_one_name}", {name}_parameters, {len(parameters)},
     {f"{name}_rules" if rules else "NULL"}, {len(rules)}, {render_absence(operator, project)}}};
 """
     )
@@ -60,7 +60,7 @@ def _build(row: Row) -> str:
     return f"bl_op_map{start}, BL_INPUTS({', '.join(plan.inputs)}))"
 
 
-def _phase_one_body(operator: Operator, project: Project) -> list[str]:
+def phase_one_body(operator: Operator, project: Project) -> list[str]:
     row = operator.row
     lines = [
         f"bl_traits traits[{len(operator.parameters)}] = {{0}};",
@@ -87,11 +87,11 @@ def _define(operator: Operator, project: Project) -> str:
         each.kind.c_type + each.name + "_given" * bool(each.kind.translator)
         for each in operator.arguments
     ]
-    body = "\n  ".join(_phase_one_body(operator, project))
+    body = "\n  ".join(phase_one_body(operator, project))
     return f"""
 #include "aclnnop/{operator.row.header_stem}.h"
 
-{_constants(operator, project)}
+{render_constants(operator, f"{operator.name}GetWorkspaceSize", project)}
 {phase_one(operator, parameters)} {{
   {body}
 }}

@@ -12,7 +12,7 @@ from .tables import Table
 BANNER = "// Generated from Belay's operator tables."
 
 
-def _describe(argument: Argument) -> str:
+def describe_argument(argument: Argument) -> str:
     text = argument.public_name + "?" * argument.is_optional
     if argument.kind.has_dtype or argument.must_be_null:
         text += f": {argument.dtypes}"
@@ -20,7 +20,7 @@ def _describe(argument: Argument) -> str:
 
 
 def describe_arguments(operator: Operator) -> str:
-    return ", ".join(map(_describe, operator.arguments))
+    return ", ".join(map(describe_argument, operator.arguments))
 
 
 def phase_one(operator: Operator, parameters: list[str]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from .catalog import count_operators
+from .compiled import CompiledOperator
 from .constraints import absent_lines, constraints_of, unnamed_lines
 from .headers import describe_arguments
 from .operators import Operator, operators_in
@@ -19,15 +20,20 @@ def _table(heading: str, rows: list[list[str]]) -> str:
     return "\n".join(lines + [f"| {' | '.join(row)} |" for row in rows])
 
 
-def _entry(operator: Operator) -> list[str]:
+def _rules(operator: Operator) -> str:
     row = operator.row
     rules = [f"**{lines}** {'; '.join(each)}" for lines, each in describe_rules(operator).items()]
     sources = [f"[{number}] {each.name}" for number, each in enumerate(row.sources, start=1)]
+    return "<br>".join([*rules, ", ".join(sources)]) if rules else "none known"
+
+
+def _entry(operator: Operator) -> list[str]:
+    row = operator.row
     return [
         f"`{operator.name}`",
         f"`{row.header_stem}.h`",
         describe_arguments(operator),
-        "<br>".join([*rules, ", ".join(sources)]) if rules else "none known",
+        _rules(operator),
         row.signature_source,
     ]
 
@@ -69,6 +75,19 @@ def _families(tables: list[Table]) -> list[str]:
     return sections
 
 
+def _compiled(operators: list[CompiledOperator]) -> list[str]:
+    rows = [
+        [f"`{c.row.name}`", c.describe_arguments(), _rules(c.operator), c.row.signature_source]
+        for c in operators
+    ]
+    return [
+        "## Compiled operators",
+        "`aclopCompileAndExecute` takes these by name. An attribute with `=` may be left unset, "
+        "and Belay\nrefuses any other value.",
+        _table("Operator | Inputs, outputs and attributes | Chip rules | Arguments from", sorted(rows)),
+    ]
+
+
 def _ignored(tables: list[Table]) -> list[str]:
     ignored = {
         operator.name: [each.public_name for each in operator.arguments if each.is_ignored]
@@ -82,7 +101,7 @@ def _ignored(tables: list[Table]) -> list[str]:
     ]
 
 
-def render_manual(tables: list[Table], project: Project) -> str:
+def render_manual(tables: list[Table], compiled: list[CompiledOperator], project: Project) -> str:
     counts = count_operators(tables, project)
     sections = [
         "# Operator list",
@@ -93,6 +112,7 @@ def render_manual(tables: list[Table], project: Project) -> str:
         "`?`, only warns. `belay info aclnnNAME` gives the address of each source.",
         *_sourced(tables, project),
         *_families(tables),
+        *_compiled(compiled),
         *_ignored(tables),
         "## Functions without two phases",
         "\n".join(f"- `{name}`" for name in project.extra_functions),

@@ -10,6 +10,7 @@ from .rules import Source
 from .tables import Row
 
 TABLES = "src/api/aclnn/operators"
+COMPILED_TABLE = f"{TABLES}/compiled.table"
 
 
 @dataclass(frozen=True)

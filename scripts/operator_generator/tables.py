@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -87,14 +88,20 @@ def _parse_row(columns: list[str], rule_lines: list[tuple[Place, str]], place: P
     )
 
 
-def read_table(path: Path) -> Table:
-    rows, empty_headers = [], []
+def read_columns(path: Path) -> Iterator[tuple[Place, list[str], list[tuple[Place, str]]]]:
+    """Yields the place of each row, its columns and the lines of its rules."""
     for paragraph in _paragraphs(path):
         place, lines = paragraph[0][0], (line.strip() for _, line in paragraph)
         row_lines = list(takewhile(lambda line: not line.startswith("@"), lines))
         columns = re.split(r"\s*(?<!\|)\|(?!\|)\s*", " ".join(row_lines))
+        yield place, columns, paragraph[len(row_lines) :]
+
+
+def read_table(path: Path) -> Table:
+    rows, empty_headers = [], []
+    for place, columns, rule_lines in read_columns(path):
         if columns[0] == "-" and len(columns) == 2:
             empty_headers.append(_parse_header(columns[1], place))
         else:
-            rows.append(_parse_row(columns, paragraph[len(row_lines) :], place))
+            rows.append(_parse_row(columns, rule_lines, place))
     return Table(path, tuple(rows), tuple(empty_headers))

@@ -6,7 +6,8 @@ target_link_libraries(ascendcl PRIVATE belay PkgConfig::jansson)
 belay_keep_entry_frames(ascendcl)
 
 belay_library(acl_op_compiler op_compiler.c)
-target_link_libraries(acl_op_compiler PRIVATE ascendcl belay)
+target_link_libraries(acl_op_compiler PRIVATE ascendcl opapi belay)
+belay_keep_entry_frames(acl_op_compiler)
 
 foreach(name acl_tdt_channel ge_runner graph)
   belay_library(${name} empty.c)

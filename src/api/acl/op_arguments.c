@@ -12,6 +12,7 @@ typedef struct {
   bl_object object;
   aclDataType type;
   aclFormat format, stored_format;
+  bool is_on_host;
   size_t rank;
   int64_t dims[];
 } description;
@@ -22,12 +23,18 @@ typedef struct {
   size_t size;
 } data_buffer;
 
+typedef struct {
+  bl_object object;
+  bl_attribute *first;
+} attribute_set;
+
 // Takes over `object`, which is from malloc and may be NULL.
-static void *publish(const char *entry, bl_handle_kind kind, bl_object *object) {
+static void *publish(const char *entry, bl_handle_kind kind, bl_object *object,
+                     void (*release)(bl_object *)) {
   void *handle = NULL;
   bl_status status = BL_OK;
   if (object) {
-    bl_object_init(object, bl_object_free);
+    bl_object_init(object, release);
     status = bl_acl_hand_over(bl_handle_create(kind, object, &handle), &handle);
   } else {
     status = BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory");
@@ -45,7 +52,6 @@ static void *found(const char *entry, bl_object *object, bl_handle_kind kind, co
 }
 
 #define FIND(kind, handle) found(__func__, bl_handle_peek(kind, handle), kind, handle)
-#define CHECKED(kind, handle) (FIND(kind, handle) ? ACL_SUCCESS : ACL_ERROR_INVALID_PARAM)
 
 static aclError destroy(const char *entry, bl_handle_kind kind, const void *handle) {
   if (bl_handle_destroy(kind, handle, "the first argument") == BL_OK) return ACL_SUCCESS;
@@ -64,7 +70,7 @@ aclTensorDesc *aclCreateTensorDesc(aclDataType dataType, int numDims, const int6
     *self =
         (description){.type = dataType, .format = format, .stored_format = format, .rank = numDims};
   if (self && numDims > 0) memcpy(self->dims, dims, numDims * sizeof *dims);
-  return publish(__func__, BL_HANDLE_TENSOR_DESCRIPTION, (bl_object *)self);
+  return publish(__func__, BL_HANDLE_TENSOR_DESCRIPTION, (bl_object *)self, bl_object_free);
 }
 
 void aclDestroyTensorDesc(const aclTensorDesc *desc) {
@@ -116,7 +122,7 @@ int64_t bl_acl_plain_size(const aclTensorDesc *desc) {
 aclDataBuffer *aclCreateDataBuffer(void *data, size_t size) {
   data_buffer *self = malloc(sizeof *self);
   if (self) *self = (data_buffer){.data = data, .size = size};
-  return publish(__func__, BL_HANDLE_DATA_BUFFER, (bl_object *)self);
+  return publish(__func__, BL_HANDLE_DATA_BUFFER, (bl_object *)self, bl_object_free);
 }
 
 aclError aclDestroyDataBuffer(const aclDataBuffer *dataBuffer) {
@@ -133,42 +139,120 @@ size_t aclGetDataBufferSizeV2(const aclDataBuffer *dataBuffer) {
   return self ? self->size : 0;
 }
 
+bl_status bl_acl_read_tensor(const char *name, const aclTensorDesc *desc,
+                             const aclDataBuffer *buffer, bl_compiled_tensor *out_tensor) {
+  const description *self = (description *)bl_handle_peek(BL_HANDLE_TENSOR_DESCRIPTION, desc);
+  if (!self) return bl_handle_refuse(BL_HANDLE_TENSOR_DESCRIPTION, desc, name);
+  const data_buffer *memory = (data_buffer *)bl_handle_peek(BL_HANDLE_DATA_BUFFER, buffer);
+  if (!memory) return bl_handle_refuse(BL_HANDLE_DATA_BUFFER, buffer, name);
+  *out_tensor = (bl_compiled_tensor){self->type, self->stored_format, self->is_on_host, self->rank,
+                                     self->dims, memory->data,        memory->size};
+  return BL_OK;
+}
+
+aclError aclSetTensorPlaceMent(aclTensorDesc *desc, aclMemType memType) {
+  description *self = FIND(BL_HANDLE_TENSOR_DESCRIPTION, desc);
+  if (!self) return ACL_ERROR_INVALID_PARAM;
+  self->is_on_host = memType != ACL_MEMTYPE_DEVICE;
+  return ACL_SUCCESS;
+}
+
+static void free_attributes(bl_object *object) {
+  attribute_set *self = (attribute_set *)object;
+  for (bl_attribute *next = NULL; self->first; self->first = next) {
+    next = self->first->next;
+    free(self->first);
+  }
+  free(self);
+}
+
 aclopAttr *aclopCreateAttr(void) {
-  return publish(__func__, BL_HANDLE_ATTRIBUTES, malloc(sizeof(bl_object)));
+  return publish(__func__, BL_HANDLE_ATTRIBUTES, calloc(1, sizeof(attribute_set)), free_attributes);
 }
 
 void aclopDestroyAttr(const aclopAttr *attr) {
   (void)destroy(__func__, BL_HANDLE_ATTRIBUTES, attr);
 }
 
+bl_status bl_acl_read_attributes(const aclopAttr *attr, const bl_attribute **out_first) {
+  const attribute_set *self = (attribute_set *)bl_handle_peek(BL_HANDLE_ATTRIBUTES, attr);
+  *out_first = self ? self->first : NULL;
+  return self || !attr ? BL_OK : bl_handle_refuse(BL_HANDLE_ATTRIBUTES, attr, "attr");
+}
+
+// Replaces an earlier value of the name.
+static aclError set_attribute(const char *entry, aclopAttr *attr, const char *name,
+                              bl_attribute_kind kind, const void *bytes, size_t size) {
+  attribute_set *self =
+      found(entry, bl_handle_peek(BL_HANDLE_ATTRIBUTES, attr), BL_HANDLE_ATTRIBUTES, attr);
+  if (!self) return ACL_ERROR_INVALID_PARAM;
+  if (!name) {
+    return bl_acl_result(entry,
+                         BL_FAIL(BL_NULL_ARGUMENT, "attrName is null; it must be a valid pointer"));
+  }
+  const size_t name_size = strlen(name) + 1;
+  bl_attribute *added = malloc(sizeof *added + size + name_size);
+  if (!added) return bl_acl_result(entry, BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory"));
+  *added = (bl_attribute){.kind = kind, .size = size};
+  if (size > 0) memcpy(added->bytes, bytes, size);
+  added->name = memcpy(added->bytes + size, name, name_size);
+
+  bl_attribute **link = &self->first;
+  while (*link && strcmp((*link)->name, name) != 0) link = &(*link)->next;
+  if (*link) added->next = (*link)->next;
+  free(*link);
+  *link = added;
+  return ACL_SUCCESS;
+}
+
+#define SET(kind, bytes, size) \
+  set_attribute(__func__, attr, attrName, BL_ATTRIBUTE_##kind, bytes, size)
+
+aclError aclopSetAttrBool(aclopAttr *attr, const char *attrName, uint8_t attrValue) {
+  return SET(BOOL, &(bool){attrValue != 0}, sizeof(bool));
+}
+
+aclError aclopSetAttrInt(aclopAttr *attr, const char *attrName, int64_t attrValue) {
+  return SET(INT, &attrValue, sizeof attrValue);
+}
+
+aclError aclopSetAttrDataType(aclopAttr *attr, const char *attrName, aclDataType attrValue) {
+  return SET(INT, &(int64_t){attrValue}, sizeof(int64_t));
+}
+
+aclError aclopSetAttrFloat(aclopAttr *attr, const char *attrName, float attrValue) {
+  return SET(FLOAT, &attrValue, sizeof attrValue);
+}
+
+aclError aclopSetAttrString(aclopAttr *attr, const char *attrName, const char *attrValue) {
+  REQUIRE_POINTER(attrValue);
+  return SET(STRING, attrValue, strlen(attrValue) + 1);
+}
+
+aclError aclopSetAttrListInt(aclopAttr *attr, const char *attrName, int numValues,
+                             const int64_t *values) {
+  REQUIRE(numValues >= 0, "numValues is %d; it must be at least 0", numValues);
+  if (numValues > 0) REQUIRE_POINTER(values);
+  return SET(INTS, values, numValues * sizeof *values);
+}
+
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-// NOLINTBEGIN(misc-unused-parameters): only a compiler would read them
+// NOLINTBEGIN(misc-unused-parameters): no operator of Belay's reads them
 
 void aclSetTensorDescName(aclTensorDesc *desc, const char *name) {
   (void)FIND(BL_HANDLE_TENSOR_DESCRIPTION, desc);
 }
 
 aclError aclSetTensorShape(aclTensorDesc *desc, int numDims, const int64_t *dims) {
-  return CHECKED(BL_HANDLE_TENSOR_DESCRIPTION, desc);
+  return FIND(BL_HANDLE_TENSOR_DESCRIPTION, desc) ? ACL_SUCCESS : ACL_ERROR_INVALID_PARAM;
 }
 
-aclError aclSetTensorPlaceMent(aclTensorDesc *desc, aclMemType memType) {
-  return CHECKED(BL_HANDLE_TENSOR_DESCRIPTION, desc);
-}
-
-#define DEFINE_SETTER(Kind, ...)                                                    \
-  aclError aclopSetAttr##Kind(aclopAttr *attr, const char *attrName, __VA_ARGS__) { \
-    REQUIRE_POINTER(attrName);                                                      \
-    return CHECKED(BL_HANDLE_ATTRIBUTES, attr);                                     \
+#define DEFINE_LIST_SETTER(Kind, ...)                                                   \
+  aclError aclopSetAttrList##Kind(aclopAttr *attr, const char *attrName, __VA_ARGS__) { \
+    return SET(OTHER_LIST, NULL, 0);                                                    \
   }
 
-DEFINE_SETTER(Bool, uint8_t attrValue)
-DEFINE_SETTER(Int, int64_t attrValue)
-DEFINE_SETTER(Float, float attrValue)
-DEFINE_SETTER(String, const char *attrValue)
-DEFINE_SETTER(DataType, aclDataType attrValue)
-DEFINE_SETTER(ListBool, int numValues, const uint8_t *values)
-DEFINE_SETTER(ListInt, int numValues, const int64_t *values)
-DEFINE_SETTER(ListFloat, int numValues, const float *values)
-DEFINE_SETTER(ListListInt, int numLists, const int *numValues, const int64_t *const values[])
+DEFINE_LIST_SETTER(Bool, int numValues, const uint8_t *values)
+DEFINE_LIST_SETTER(Float, int numValues, const float *values)
+DEFINE_LIST_SETTER(ListInt, int numLists, const int *numValues, const int64_t *const values[])
 // NOLINTEND(misc-unused-parameters)

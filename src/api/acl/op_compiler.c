@@ -1,4 +1,5 @@
-// libacl_op_compiler: it remembers options, and refuses every operator that needs compiling.
+// libacl_op_compiler: it remembers options, and runs the operators that Belay has in place of compiling
+// them.
 #include "acl/acl_op_compiler.h"
 
 #include <pthread.h>
@@ -6,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "aclnn/acl_meta.h"
 #include "api/acl/entry.h"
 #include "api/acl/op_arguments.h"
 #include "base/unsupported.h"
@@ -59,7 +61,7 @@ static aclError refuse_operator(const char *entry, const char *name) {
   char call[BL_MESSAGE_SIZE];
   (void)snprintf(call, sizeof call, "%s of the operator %s", entry, name);
   (void)bl_unsupported(call);
-  bl_error_set("Belay cannot compile the operator %s; it has only aclnn operators", name);
+  bl_error_set("Belay cannot compile the operator %s; it lacks it, and the manual's operator-list.md has those that it runs", name);
   return bl_acl_refuse(entry, BL_ACL_UNSUPPORTED);
 }
 
@@ -74,6 +76,33 @@ static bool is_copy(const char *name, int input_count, const aclTensorDesc *cons
          aclGetTensorDescFormat(inputs[0]) == aclGetTensorDescFormat(outputs[0]);
 }
 
+enum { MOST_TENSORS = 32 };
+
+static bl_status read_tensors(const char *name, int count, const aclTensorDesc *const descs[],
+                              const aclDataBuffer *const buffers[],
+                              bl_compiled_tensor out_tensors[MOST_TENSORS]) {
+  if (count < 0 || count > MOST_TENSORS || (count > 0 && !(descs && buffers))) {
+    return BL_FAIL(BL_INVALID_ARGUMENT,
+                   "there are %d %ss; there must be from 0 to %d, with descriptions and buffers",
+                   count, name, MOST_TENSORS);
+  }
+  for (int i = 0; i < count; i++) {
+    char member[32];
+    (void)snprintf(member, sizeof member, "%s %d", name, i);
+    BL_TRY(bl_acl_read_tensor(member, descs[i], buffers[i], &out_tensors[i]));
+  }
+  return BL_OK;
+}
+
+// The operator has logged its failure. Those of the runtime keep their codes.
+static aclError launch_result(const char *entry, aclnnStatus code) {
+  if (code == ACLNN_SUCCESS) return ACL_SUCCESS;
+  bl_error_prefix(entry);
+  if (code == ACLNN_ERR_RUNTIME_ERROR) return ACL_ERROR_RT_INTERNAL_ERROR;
+  const bool is_argument = code == ACLNN_ERR_PARAM_NULLPTR || code == ACLNN_ERR_PARAM_INVALID;
+  return is_argument ? ACL_ERROR_INVALID_PARAM : code;
+}
+
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters): only a compiler would read them
 
@@ -84,6 +113,17 @@ aclError aclopCompileAndExecute(const char *opType, int numInputs,
                                 aclDataBuffer *const outputs[], const aclopAttr *attr,
                                 aclopEngineType engineType, aclopCompileType compileFlag,
                                 const char *opPath, aclrtStream stream) {
+  if (opType && bl_compiled_operator_exists(opType)) {
+    bl_compiled_tensor read[MOST_TENSORS], written[MOST_TENSORS];
+    bl_compiled_call call = {opType, numInputs, numOutputs, read, written, NULL};
+    if (read_tensors("input", numInputs, inputDesc, inputs, read) != BL_OK ||
+        read_tensors("output", numOutputs, outputDesc, (const aclDataBuffer *const *)outputs,
+                     written) != BL_OK ||
+        bl_acl_read_attributes(attr, &call.attributes) != BL_OK) {
+      return bl_acl_refuse(__func__, ACL_ERROR_INVALID_PARAM);
+    }
+    return launch_result(__func__, bl_compiled_operator_launch(&call, stream));
+  }
   if (!is_copy(opType, numInputs, inputDesc, numOutputs, outputDesc)) {
     return refuse_operator(__func__, opType);
   }
@@ -97,7 +137,7 @@ aclError aclopCompileAndExecute(const char *opType, int numInputs,
                           stream);
 }
 
-// It would also give the outputs' descriptions their shapes, which a copy leaves as they are.
+// It would also give the outputs' descriptions their shapes, but Belay's operators require those.
 aclError aclopCompileAndExecuteV2(const char *opType, int numInputs, aclTensorDesc *inputDesc[],
                                   aclDataBuffer *inputs[], int numOutputs,
                                   aclTensorDesc *outputDesc[], aclDataBuffer *outputs[],

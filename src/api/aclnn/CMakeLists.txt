@@ -8,5 +8,6 @@ belay_generate_operators(entry_points)
 belay_library(opapi call.c format.c limit.c rules.c trait.c weight_size.c ${entry_points}
   custom/arguments.c custom/launch.c custom/prepare.c custom/variant.c)
 target_link_libraries(opapi PUBLIC nnopbase PRIVATE belay)
+target_sources(opapi PRIVATE compiled.c)
 belay_keep_entry_frames(nnopbase)
 belay_keep_entry_frames(opapi)

@@ -18,7 +18,7 @@ typedef struct {
   const char *description;  // its header, arguments and chip rules, with no final line break
 } bl_aclnn_entry;
 
-// One for each of the `total` operators, sorted by name.
+// One for each of the `total` operators, then for each compiled one, and then one without a name.
 BL_SHARED const bl_aclnn_entry *bl_aclnn_entries(void);
 
 #endif

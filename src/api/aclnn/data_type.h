@@ -22,6 +22,7 @@ enum {
   BL_SET_number = BL_SET_whole | BL_SET_float,
   BL_SET_real = BL_SET_bool | BL_SET_number,
   BL_SET_numeric = BL_SET_number | 1 << BL_C64 | 1 << BL_C128,
+  BL_SET_inexact = BL_SET_numeric & ~BL_SET_whole,
   BL_SET_any = BL_SET_bool | BL_SET_numeric,
   BL_SET_mask = BL_SET_bool | 1 << BL_U8,
   BL_SET_index = 1 << BL_I32 | 1 << BL_I64,
@@ -30,6 +31,7 @@ enum {
   // Belay never rearranges a weight into FRACTAL_NZ, so that tag still goes with ordinary strides.
   BL_SET_ALLOWS_NZ = 1 << 30,
   BL_SET_weight = BL_SET_float | BL_SET_ALLOWS_NZ,
+  BL_SET_inexact_weight = BL_SET_inexact | BL_SET_ALLOWS_NZ,
   BL_SET_quantised = 1 << BL_I8 | 1 << BL_I4 | BL_SET_ALLOWS_NZ,
   BL_SET_half_or_int8 = BL_SET_half | 1 << BL_I8,
   BL_SET_byte = BL_SET_mask | 1 << BL_I8,

@@ -3,12 +3,16 @@
 #include <math.h>
 
 #include "ops/elementwise/helpers/complex.h"
+#include "ops/elementwise/helpers/complex_functions.h"
 
 static bool has_fractions(bl_dtype dtype) {
   return bl_dtype_is_float(dtype) || bl_dtype_is_complex(dtype);
 }
 
 static bl_status check_parameter(const bl_tensor *parameter, bl_dtype dtype) {
+  BL_REQUIRE(!bl_dtype_is_complex(parameter->dtype) || bl_dtype_is_complex(dtype),
+             "%s has dtype %s, but the result is %s; it must be real", parameter->name,
+             bl_dtype_name(parameter->dtype), bl_dtype_name(dtype));
   if (has_fractions(dtype) || !bl_dtype_is_float(parameter->dtype)) return BL_OK;
   BL_REQUIRE(isfinite(parameter->real) && parameter->real == trunc(parameter->real),
              "%s is %g, but the result is %s; it must be a whole number", parameter->name,
@@ -51,10 +55,23 @@ static void test_scalar(bl_plan *plan, bl_expression expression, bl_dtype dtype,
   }
 }
 
+static bl_status map_magnitude(bl_plan *plan, const bl_tensor *out, const bl_tensor *self) {
+  BL_TRY(bl_check_shape(out, self));
+  BL_REQUIRE(bl_dtype_is_float(out->dtype),
+             "%s has dtype %s; a magnitude needs a real floating-point type", out->name,
+             bl_dtype_name(out->dtype));
+  bl_complex_magnitude(plan, out, self);
+  return BL_OK;
+}
+
 bl_status bl_op_map(bl_plan *plan, bl_expression expression, const bl_tensor *out,
                     const bl_tensor *const inputs[]) {
+  if (expression == BL_EXPR_ABS && bl_dtype_is_complex(inputs[0]->dtype)) {
+    return map_magnitude(plan, out, inputs[0]);
+  }
   bl_dtype dtype = BL_BOOL;
   BL_TRY(check_map(expression, out, inputs, &dtype));
+  if (bl_dtype_is_complex(dtype)) return bl_complex_map(plan, expression, dtype, out, inputs);
   const bl_expression_traits *traits = &BL_EXPRESSIONS[expression];
   if (traits->kind == BL_KIND_TEST && traits->operands == 2 && inputs[1]->source == BL_CONSTANT) {
     test_scalar(plan, expression, dtype, out, inputs[0], inputs[1]);
@@ -103,46 +120,10 @@ bl_status bl_op_clamp(bl_plan *plan, const bl_tensor *self, const bl_tensor *low
   return BL_OK;
 }
 
-static bl_status map_complex(bl_plan *plan, bl_expression expression, const bl_tensor *out,
-                             const bl_tensor *const inputs[]) {
-  const bl_tensor *self = inputs[0];
-  bl_dtype dtype = self->dtype;
-  if (expression == BL_EXPR_ABS) {
-    BL_TRY(bl_check_shape(out, self));
-    BL_REQUIRE(bl_dtype_is_float(out->dtype),
-               "%s has dtype %s; a magnitude needs a real floating-point type", out->name,
-               bl_dtype_name(out->dtype));
-    bl_complex_magnitude(plan, out, self);
-    return BL_OK;
-  }
-  BL_TRY(check_map(expression, out, inputs, &dtype));
-  // In place, the real part would be written before the imaginary one has read it.
-  const bool direct = out->dtype == dtype && out->buffer != self->buffer;
-  const bl_tensor result = direct ? *out : bl_plan_temporary(plan, dtype, out);
-  if (expression == BL_EXPR_MUL || expression == BL_EXPR_DIV) {
-    bl_complex_arithmetic(plan, expression, &result, self, inputs[1]);
-  } else if (expression == BL_EXPR_SIGN) {
-    bl_complex_direction(plan, &result, self);
-  } else {
-    bl_complex_linear(plan, expression, &result, inputs);
-  }
-  if (!direct) bl_copy(plan, out, &result);
-  return BL_OK;
-}
-
-bl_status bl_op_arithmetic(bl_plan *plan, bl_expression expression, const bl_tensor *out,
-                           const bl_tensor *const inputs[]) {
-  if (bl_dtype_is_complex(inputs[0]->dtype) ||
-      (inputs[1] && bl_dtype_is_complex(inputs[1]->dtype))) {
-    return map_complex(plan, expression, out, inputs);
-  }
-  return bl_op_map(plan, expression, out, inputs);
-}
-
 bl_status bl_op_subtract_from(bl_plan *plan, const bl_tensor *self, const bl_tensor *scalar,
                               const bl_tensor *alpha, const bl_tensor *out) {
-  bl_tensor rounded =
-      bl_dtype_is_float(self->dtype) ? bl_constant_cast(scalar, self->dtype) : *scalar;
+  const bool is_real = bl_dtype_is_float(self->dtype) && !bl_dtype_is_complex(scalar->dtype);
+  bl_tensor rounded = is_real ? bl_constant_cast(scalar, self->dtype) : *scalar;
   rounded.name = scalar->name;
   return bl_op_map(plan, BL_EXPR_SUB, out, BL_INPUTS(&rounded, self, alpha));
 }
@@ -164,8 +145,12 @@ bl_status bl_op_power(bl_plan *plan, const bl_tensor *self, const bl_tensor *exp
   bl_dtype dtype = BL_BOOL;
   BL_TRY(check_map(BL_EXPR_POW, out, BL_INPUTS(self, exponent), &dtype));
   bl_expression expression = BL_EXPR_POW;
-  for (int i = 0; i < BL_COUNT(SHORTCUTS) && bl_dtype_is_float(dtype); i++) {
+  const bool has_shortcuts = has_fractions(dtype) && !bl_dtype_is_complex(exponent->dtype);
+  for (int i = 0; i < BL_COUNT(SHORTCUTS) && has_shortcuts; i++) {
     if (bl_constant_value(exponent) == SHORTCUTS[i].exponent) expression = SHORTCUTS[i].expression;
+  }
+  if (bl_dtype_is_complex(dtype)) {
+    return bl_complex_map(plan, expression, dtype, out, BL_INPUTS(self, exponent));
   }
   bl_map(plan, expression, dtype, out, BL_INPUTS(self, exponent));
   return BL_OK;

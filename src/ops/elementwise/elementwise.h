@@ -4,7 +4,8 @@
 
 #include "ops/common/arguments.h"
 
-// Any row of expressions.def, with the usual broadcasting and promotion.
+// Any row of expressions.def, with the usual broadcasting and promotion. Operands may be complex if
+// helpers/complex_functions.c has the expression.
 BL_SHARED bl_status bl_op_map(bl_plan *plan, bl_expression expression, const bl_tensor *out,
                               const bl_tensor *const inputs[]);
 
@@ -13,11 +14,6 @@ BL_SHARED bl_status bl_op_bitwise_not(bl_plan *plan, const bl_tensor *self, cons
 // Either bound may be absent.
 BL_SHARED bl_status bl_op_clamp(bl_plan *plan, const bl_tensor *self, const bl_tensor *low,
                                 const bl_tensor *high, const bl_tensor *out);
-
-// As bl_op_map, for the expressions that take complex operands too: ABS, SIGN, NEG, ADD, SUB, MUL
-// and DIV.
-BL_SHARED bl_status bl_op_arithmetic(bl_plan *plan, bl_expression expression, const bl_tensor *out,
-                                     const bl_tensor *const inputs[]);
 
 // out = scalar - alpha self. The scalar is first rounded to a float tensor's type, as PyTorch's CPU
 // does and op-plugin's tests require.

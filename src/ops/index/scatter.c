@@ -20,6 +20,10 @@ bl_status bl_op_gather(bl_plan *plan, const bl_tensor *self, int64_t dim, const 
                        const bl_tensor *out) {
   int axis = 0;
   const bl_tensor from = bl_at_least_1d(self), places = bl_at_least_1d(index);
+  // PyTorch lets an empty index have any dtype.
+  BL_REQUIRE(index->dtype == BL_I32 || index->dtype == BL_I64 || bl_tensor_count(index) == 0,
+             "%s has dtype %s; unless it is empty, it must be int32 or int64", index->name,
+             bl_dtype_name(index->dtype));
   BL_TRY(bl_check_axis("dim", dim, self, &axis));
   BL_TRY(check_covers(&from, &places, axis));
   BL_TRY(bl_check_dtype(out, self->dtype));

@@ -1,5 +1,7 @@
 #include "ops/linalg/matmul.h"
 
+#include "ops/elementwise/helpers/complex.h"
+
 enum { HIGHEST_RANK = 6 };
 
 bl_status bl_check_math_type(int math_type) {
@@ -70,6 +72,13 @@ bl_status bl_op_matmul(bl_plan *plan, const bl_tensor *a, int a_rank, const bl_t
   BL_TRY(bl_check_shape(out, &wanted));
   if (out->rank != shape.rank) bl_reshape(out, shape.rank, shape.dims, &result);
   merge_batch_into_rows(&rows, &columns, &result);
+  if (bl_dtype_is_complex(a->dtype) || bl_dtype_is_complex(b->dtype) ||
+      bl_dtype_is_complex(out->dtype)) {
+    BL_TRY(bl_check_dtype(b, a->dtype));
+    BL_TRY(bl_check_dtype(out, a->dtype));
+    bl_complex_matmul(plan, &result, &rows, &columns);
+    return BL_OK;
+  }
   bl_matmul(plan, &result, &(bl_factors){.a = &rows, .b = &columns});
   return BL_OK;
 }

@@ -1,7 +1,24 @@
 #include "ops/linalg/vectors.h"
 
 #include "ops/common/terms.h"
+#include "ops/elementwise/helpers/complex.h"
 #include "ops/reduce/reduce.h"
+
+// out = a b - c d.
+static void subtract_products(bl_plan *plan, const bl_tensor *out, const bl_tensor *a,
+                              const bl_tensor *b, const bl_tensor *c, const bl_tensor *d) {
+  if (!bl_dtype_is_complex(a->dtype)) {
+    const bl_dtype dtype = bl_dtype_arithmetic(a->dtype);
+    const bl_tensor minus_one = bl_integer(-1);
+    BL_SET(out, ADDCMUL, BL_TERM(MUL, a, b), c, d, &minus_one);
+    return;
+  }
+  const bl_tensor ab = bl_plan_temporary(plan, a->dtype, out);
+  const bl_tensor cd = bl_plan_temporary(plan, a->dtype, out);
+  bl_complex_arithmetic(plan, BL_EXPR_MUL, &ab, a, b);
+  bl_complex_arithmetic(plan, BL_EXPR_MUL, &cd, c, d);
+  bl_complex_arithmetic(plan, BL_EXPR_SUB, out, &ab, &cd);
+}
 
 bl_status bl_op_cross(bl_plan *plan, const bl_tensor *self, const bl_tensor *other, int64_t dim,
                       const bl_tensor *out) {
@@ -15,16 +32,13 @@ bl_status bl_op_cross(bl_plan *plan, const bl_tensor *self, const bl_tensor *oth
   BL_REQUIRE(out->rank > 0 && out->dims[axis] == 3,
              "dim is %" PRId64 ", but %s and %s make the shape %s; that axis must have 3 elements",
              dim, self->name, other->name, BL_SHAPE(out));
-  const bl_dtype dtype = bl_dtype_arithmetic(self->dtype);
-  const bl_tensor a = bl_broadcast(self, out), b = bl_broadcast(other, out),
-                  minus_one = bl_integer(-1);
+  const bl_tensor a = bl_broadcast(self, out), b = bl_broadcast(other, out);
   for (int i = 0; i < 3; i++) {
     const int j = (i + 1) % 3, k = (i + 2) % 3;
     const bl_tensor to = bl_select(out, axis, i);
     const bl_tensor aj = bl_select(&a, axis, j), ak = bl_select(&a, axis, k);
     const bl_tensor bj = bl_select(&b, axis, j), bk = bl_select(&b, axis, k);
-    bl_map(plan, BL_EXPR_ADDCMUL, dtype, &to,
-           BL_INPUTS(BL_TERM(MUL, &aj, &bk), &ak, &bj, &minus_one));
+    subtract_products(plan, &to, &aj, &bk, &ak, &bj);
   }
   return BL_OK;
 }

@@ -254,8 +254,8 @@ bl_status bl_op_batch_norm_backward_apply(bl_plan *plan, const bl_tensor *dy, co
   BL_TRY(read_channels(plan, &b, means, scales, weight));
   BL_TRY(bl_norm_read(plan, sums, &b.mean, 0, &runs.sum));
   BL_TRY(bl_norm_read(plan, moments, &b.mean, 0, &runs.moment));
-  BL_TRY(bl_check_rank(counts, 1, 1));
-  const bl_tensor length = bl_sum_term(plan, 1, BL_EXPR_COPY, b.dtype, BL_INPUTS(counts));
+  const bl_tensor each = bl_flattened(plan, counts);  // PyTorch gathers them as [ranks, 1]
+  const bl_tensor length = bl_sum_term(plan, 1, BL_EXPR_COPY, b.dtype, BL_INPUTS(&each));
   apply_to_runs(plan, &b, &runs, &length);
   return BL_OK;
 }

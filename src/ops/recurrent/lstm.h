@@ -22,6 +22,9 @@ typedef struct {
   bool training, bidirectional, batch_first;
   // For each pass, [steps, batch, units]. Training writes them, and the gradient reads them.
   const bl_tensor_list *saved[BL_SAVED_LISTS];
+  // In place of `batch_sizes`: [steps, batch, 1], which is 0 where a sequence lacks the step.
+  const bl_tensor *mask;
+  bool reversed;  // the one direction runs from the last step
 } bl_lstm;
 
 // `out` always has three axes, and is 0 beyond the end of a sequence.

@@ -4,6 +4,7 @@
 
 #include "ops/common/terms.h"
 #include "ops/common/views.h"
+#include "ops/elementwise/helpers/complex.h"
 
 // Checks the shape of `out`, and gives it the rank of `self`.
 static bl_status check_result(const bl_tensor *self, bl_axes axes, bool keep_dims,
@@ -48,6 +49,10 @@ bl_status bl_op_accumulate(bl_plan *plan, bl_combiner combiner, const bl_tensor 
   bl_reduction r;
   BL_TRY(check_sum_dtype(self, dtype, out));
   BL_TRY(bl_check_reduction(self, dims, keep_dims, out, &r));
+  if (bl_dtype_is_complex(dtype) && combiner == BL_PRODUCT) {
+    bl_complex_product(plan, r.axes, &r.out, self);
+    return BL_OK;
+  }
   if (dtype == BL_BOOL && combiner == BL_SUM) combiner = BL_MAXIMUM;  // a byte would wrap to 0
   for (int part = 0; part <= bl_dtype_is_complex(self->dtype); part++) {
     const bl_tensor from = bl_part(self, part), to = bl_part(&r.out, part);
@@ -86,7 +91,8 @@ bl_status bl_op_truth(bl_plan *plan, bl_combiner combiner, const bl_tensor *self
                       const bl_ints *dims, bool keep_dims, const bl_tensor *out) {
   bl_reduction r;
   BL_TRY(bl_check_reduction(self, dims, keep_dims, out, &r));
-  bl_reduce(plan, combiner, r.axes, BL_EXPR_COPY, BL_BOOL, &r.out, BL_INPUTS(self));
+  const bl_tensor x = bl_dtype_is_complex(self->dtype) ? bl_converted(plan, self, BL_BOOL) : *self;
+  bl_reduce(plan, combiner, r.axes, BL_EXPR_COPY, BL_BOOL, &r.out, BL_INPUTS(&x));
   return BL_OK;
 }
 
@@ -132,6 +138,33 @@ bl_status bl_op_norm(bl_plan *plan, const bl_tensor *self, const bl_tensor *orde
     BL_SET(&r.out, POW, BL_SUM_OVER(r.axes, BL_TERM(POW, BL_TERM(ABS, self), order)),
            BL_REAL(1 / p));
   }
+  return BL_OK;
+}
+
+// The infinite orders arrive as the ends of an int32's range.
+static double decode_order(float order) {
+  return fabsf(order) == 0x1p31F ? copysign(INFINITY, order) : order;
+}
+
+// The norms of the other orders are a sum or an extreme as it stands.
+static bool needs_root(double order) { return order != 0 && order != 1 && !isinf(order); }
+
+bl_status bl_op_norm_powers(bl_plan *plan, const bl_tensor *self, float order, const bl_ints *dims,
+                            bool keep_dims, const bl_tensor *out) {
+  const double p = decode_order(order);
+  if (!needs_root(p)) return bl_op_norm(plan, self, BL_REAL(p), dims, keep_dims, out->dtype, out);
+  bl_reduction r;
+  BL_TRY(bl_check_reduction(self, dims, keep_dims, out, &r));
+  const bl_dtype dtype = bl_term_dtype(BL_INPUTS(self, out));
+  BL_SET(&r.out, COPY, BL_SUM_OVER(r.axes, BL_TERM(POW, BL_TERM(ABS, self), BL_REAL(p))));
+  return BL_OK;
+}
+
+bl_status bl_op_norm_root(bl_plan *plan, const bl_tensor *sums, float order, const bl_tensor *out) {
+  BL_TRY(bl_check_shape(out, sums));
+  const double p = decode_order(order);
+  const bl_dtype dtype = bl_term_dtype(BL_INPUTS(sums, out));
+  BL_SET(out, POW, sums, BL_REAL(needs_root(p) ? 1 / p : 1));
   return BL_OK;
 }
 

@@ -8,7 +8,7 @@
 // The list that holds only the axis in `variable`.
 #define BL_ONE_AXIS(variable) (&(const bl_ints){#variable, 1, &(variable)})
 
-// `combiner` is BL_SUM, or for a real tensor BL_PRODUCT.
+// `combiner` is BL_SUM or BL_PRODUCT.
 BL_SHARED bl_status bl_op_accumulate(bl_plan *plan, bl_combiner combiner, const bl_tensor *self,
                                      const bl_ints *dims, bool keep_dims, bl_dtype dtype,
                                      const bl_tensor *out);
@@ -32,6 +32,12 @@ BL_SHARED bl_status bl_op_arg_reduce(bl_plan *plan, bl_combiner combiner, const 
 BL_SHARED bl_status bl_op_norm(bl_plan *plan, const bl_tensor *self, const bl_tensor *order,
                                const bl_ints *dims, bool keep_dims, bl_dtype result,
                                const bl_tensor *out);
+
+// A norm in two calls: the sum of the magnitudes' powers, and then its root.
+BL_SHARED bl_status bl_op_norm_powers(bl_plan *plan, const bl_tensor *self, float order,
+                                      const bl_ints *dims, bool keep_dims, const bl_tensor *out);
+BL_SHARED bl_status bl_op_norm_root(bl_plan *plan, const bl_tensor *sums, float order,
+                                    const bl_tensor *out);
 
 BL_SHARED bl_status bl_op_extremes(bl_plan *plan, const bl_tensor *self, const bl_ints *dims,
                                    bool keep_dims, const bl_tensor *least,

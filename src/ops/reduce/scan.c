@@ -11,10 +11,14 @@ static bl_status accumulate(bl_plan *plan, bl_combiner combiner, const bl_tensor
   BL_TRY(bl_check_dtype(out, dtype));
   BL_TRY(bl_check_shape(out, self));
   const bl_tensor x = bl_at_least_1d(self), y = bl_at_least_1d(out);
+  if (bl_dtype_is_complex(self->dtype)) BL_TRY(bl_check_holds(out, self->dtype));
   const bool widens_exactly = dtype == BL_I64 && !bl_dtype_is_float(self->dtype);
   const bool ready = self->dtype == dtype || widens_exactly;
   if (!ready) bl_copy(plan, &y, &x);
-  bl_scan(plan, combiner, axis, bl_dtype_is_float(dtype) ? BL_F64 : BL_I64, &y, ready ? &x : &y);
+  for (int part = 0; part <= bl_dtype_is_complex(dtype); part++) {  // only sums may be complex
+    const bl_tensor from = bl_part(ready ? &x : &y, part), to = bl_part(&y, part);
+    bl_scan(plan, combiner, axis, bl_dtype_is_float(to.dtype) ? BL_F64 : BL_I64, &to, &from);
+  }
   return BL_OK;
 }
 

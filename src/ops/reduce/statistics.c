@@ -76,6 +76,66 @@ bl_status bl_op_distances(bl_plan *plan, const bl_tensor *first, const bl_tensor
   return BL_OK;
 }
 
+// The derivative of a norm by one element, which is 0 where it has none.
+static bl_tensor norm_slope(bl_plan *plan, bl_dtype dtype, const bl_tensor *element,
+                            const bl_tensor *norm, double order) {
+  const bl_tensor *sign = BL_TERM(SIGN, element), *zero = BL_REAL(0);
+  if (order == 1) return *sign;
+  if (order == -1 || isinf(order)) {
+    // The norm is one of the magnitudes, after rounding to its own type.
+    const bl_tensor magnitude = bl_converted(plan, BL_TERM(ABS, element), norm->dtype);
+    return *BL_TERM(MUL, sign, BL_TERM(EQ, &magnitude, norm));
+  }
+  const bl_tensor *share = BL_TERM(DIV, element, norm);
+  const bl_tensor *slope =
+      order == 2 ? share : BL_TERM(MUL, sign, BL_TERM(POW, BL_TERM(ABS, share), BL_REAL(order - 1)));
+  return *BL_TERM(WHERE, BL_TERM(WHERE, slope, zero, element), zero, norm);
+}
+
+bl_status bl_op_spread_distances_backward(bl_plan *plan, const bl_tensor *gradient,
+                                          const bl_tensor *first, const bl_tensor *second,
+                                          const bl_tensor *distances, double order,
+                                          const bl_tensor *out) {
+  BL_REQUIRE(order >= 0 || order == -1, "p is %g; it must be at least 0, or -1 for infinity", order);
+  BL_TRY(bl_check_rank(first, 3, BL_MAX_RANK));
+  BL_TRY(bl_check_shape(second, first));
+  BL_TRY(bl_check_shape(gradient, first));
+  BL_TRY(bl_check_shape(distances, first));
+  const bl_tensor rows = bl_select(first, first->rank - 2, 0);
+  BL_TRY(bl_check_rank(out, 2, rows.rank));
+  BL_TRY(bl_check_broadcasts(out, &rows));
+  BL_TRY(bl_check_matrices(out, out, bl_row_count(&rows), bl_column_count(&rows)));
+  if (order == 0) {
+    bl_copy(plan, out, BL_REAL(0));
+    return BL_OK;
+  }
+  const bl_dtype dtype = bl_term_dtype(BL_INPUTS(first, second));
+  const bl_tensor batched = bl_with_rank(out, rows.rank);
+  const bl_tensor sums = bl_insert_axis(&batched, rows.rank - 1, 1);
+  const bl_tensor slope = norm_slope(plan, dtype, BL_TERM(SUB, first, second), distances, order);
+  bl_reduce(plan, BL_SUM, bl_differing_axes(first, &sums) | 1U << (first->rank - 2), BL_EXPR_COPY,
+            dtype, &sums, BL_INPUTS(BL_TERM(MUL, &slope, gradient)));
+  return BL_OK;
+}
+
+bl_status bl_op_distances_backward(bl_plan *plan, const bl_tensor *gradient, const bl_tensor *first,
+                                   const bl_tensor *second, const bl_tensor *distances,
+                                   double order, const bl_tensor *out) {
+  BL_TRY(bl_check_rank(first, 2, BL_MAX_RANK - 1));
+  BL_TRY(bl_check_rank(second, first->rank, first->rank));
+  const int64_t rows = bl_row_count(first), others = bl_row_count(second);
+  const int64_t width = bl_column_count(first);
+  BL_TRY(bl_check_matrices(second, first, others, width));
+  BL_TRY(bl_check_matrices(gradient, first, rows, others));
+  BL_TRY(bl_check_matrices(distances, first, rows, others));
+  BL_TRY(bl_check_like(out, first));
+  const int last = first->rank - 1;
+  const bl_tensor a = bl_insert_axis(first, last, others), b = bl_insert_axis(second, last - 1, rows);
+  const bl_tensor g = bl_insert_axis(gradient, last + 1, width);
+  const bl_tensor d = bl_insert_axis(distances, last + 1, width);
+  return bl_op_spread_distances_backward(plan, &g, &a, &b, &d, order, out);
+}
+
 bl_status bl_op_pair_distances(bl_plan *plan, const bl_tensor *rows, double order,
                                const bl_tensor *out) {
   BL_TRY(bl_check_rank(rows, 2, 2));

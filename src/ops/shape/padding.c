@@ -80,8 +80,11 @@ bl_status bl_op_pad_edges_backward(bl_plan *plan, bl_pad_rule rule, int axes,
                                    const bl_ints *pads, const bl_tensor *out) {
   BL_TRY(check_padded(rule, axes, self, pads, gradient));
   BL_TRY(bl_check_like(out, self));
-  const bl_tensor totals = bl_start_totals(plan, out);
-  walk_blocks(&(walk){plan, rule, pads, add_block}, 0, gradient, &totals);
-  bl_finish_output(plan, out, &totals);
+  for (int part = 0; part <= bl_dtype_is_complex(out->dtype); part++) {
+    const bl_tensor from = bl_part(gradient, part), to = bl_part(out, part);
+    const bl_tensor totals = bl_start_totals(plan, &to);
+    walk_blocks(&(walk){plan, rule, pads, add_block}, 0, &from, &totals);
+    bl_finish_output(plan, &to, &totals);
+  }
   return BL_OK;
 }

@@ -82,7 +82,14 @@ bl_status bl_op_linspace(bl_plan *plan, const bl_tensor *start, const bl_tensor 
                          const bl_tensor *out) {
   BL_TRY(check_steps(out, count));
   const bl_tensor line = bl_reshaped_output(plan, out, 1, &count);
-  fill_evenly(plan, &line, bound_for(start, out), bound_for(end, out));
+  if (bl_dtype_is_complex(start->dtype) || bl_dtype_is_complex(end->dtype)) {
+    BL_TRY(bl_check_holds(out, BL_C64));
+  }
+  for (int part = 0; part <= bl_dtype_is_complex(out->dtype); part++) {
+    const bl_tensor values = bl_part(&line, part);
+    const bl_tensor from = bl_part(start, part), to = bl_part(end, part);
+    fill_evenly(plan, &values, bound_for(&from, &values), bound_for(&to, &values));
+  }
   bl_finish_output(plan, out, &line);
   return BL_OK;
 }

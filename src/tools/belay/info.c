@@ -52,9 +52,8 @@ static bool is_named(const char *given, const bl_aclnn_entry *entry) {
 }
 
 static const bl_aclnn_entry *find_operator(const char *name) {
-  const bl_aclnn_entry *entries = bl_aclnn_entries();
-  for (int i = 0; i < bl_aclnn_count_operators().total; i++) {
-    if (is_named(name, &entries[i])) return &entries[i];
+  for (const bl_aclnn_entry *entry = bl_aclnn_entries(); entry->name; entry++) {
+    if (is_named(name, entry)) return entry;
   }
   bl_cli_misuse("belay info",
                 "Belay has no operator '%s'; the manual's operator-list.md has them all", name);

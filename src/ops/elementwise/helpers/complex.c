@@ -105,6 +105,27 @@ void bl_complex_conjugate(bl_plan *plan, const bl_tensor *out, const bl_tensor *
   bl_map(plan, BL_EXPR_NEG, z.real.dtype, &z.imaginary, BL_INPUTS(&x.imaginary));
 }
 
+// The first half of an axis is multiplied by the second, until one element is left.
+void bl_complex_product(bl_plan *plan, bl_axes axes, const bl_tensor *out, const bl_tensor *self) {
+  bl_tensor left = bl_tensor_count(self) > 0 ? bl_converted(plan, self, out->dtype) : bl_real(1);
+  for (int axis = 0; axis < left.rank; axis++) {
+    while (axes >> axis & 1 && left.dims[axis] > 1) {
+      const int64_t half = left.dims[axis] / 2, odd = left.dims[axis] % 2;
+      const bl_tensor shape = bl_slice(&left, axis, 0, half + odd, 1);
+      const bl_tensor next = bl_plan_temporary(plan, out->dtype, &shape);
+      const bl_tensor first = bl_slice(&left, axis, 0, half, 1);
+      const bl_tensor second = bl_slice(&left, axis, half + odd, half, 1);
+      const bl_tensor products = bl_slice(&next, axis, 0, half, 1);
+      const bl_tensor middle = bl_slice(&left, axis, half, odd, 1);
+      const bl_tensor last = bl_slice(&next, axis, half, odd, 1);
+      bl_complex_arithmetic(plan, BL_EXPR_MUL, &products, &first, &second);
+      bl_copy(plan, &last, &middle);
+      left = next;
+    }
+  }
+  bl_copy(plan, out, &left);
+}
+
 void bl_complex_matmul(bl_plan *plan, const bl_tensor *out, const bl_tensor *a,
                        const bl_tensor *b) {
   const parts z = parts_of(out), x = parts_of(a), y = parts_of(b);

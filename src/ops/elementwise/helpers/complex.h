@@ -25,6 +25,9 @@ BL_SHARED void bl_complex_magnitude(bl_plan *plan, const bl_tensor *out, const b
 
 BL_SHARED void bl_complex_conjugate(bl_plan *plan, const bl_tensor *out, const bl_tensor *self);
 
+// The product over `axes`, in the complex type of `out`, which has the rank of `self`.
+void bl_complex_product(bl_plan *plan, bl_axes axes, const bl_tensor *out, const bl_tensor *self);
+
 // out = a b over the last two axes. All three have one complex type, and are in memory.
 BL_SHARED void bl_complex_matmul(bl_plan *plan, const bl_tensor *out, const bl_tensor *a,
                                  const bl_tensor *b);

@@ -5,6 +5,10 @@
 
 static int parameters_each(const bl_lstm *call) { return call->has_biases ? 4 : 2; }
 
+static bool has_gaps(const bl_lstm_network *network) {
+  return network->call->batch_sizes || network->call->mask;
+}
+
 static bl_tensor shape_of(const bl_lstm_network *network, int rank, const int64_t *dims) {
   bl_tensor shape = bl_shape(rank, dims);
   shape.dtype = network->call->input->dtype;
@@ -96,6 +100,8 @@ bl_status bl_check_network(bl_plan *plan, const bl_lstm *call, bool uses_saved,
     const bl_tensor sizes = bl_followed_by(call->batch_sizes, 2);
     network.is_present = bl_plan_temporary(plan, BL_BOOL, &flags);
     bl_map(plan, BL_EXPR_LT, BL_I64, &network.is_present, BL_INPUTS(&numbers, &sizes));
+  } else if (call->mask) {
+    network.is_present = bl_converted(plan, call->mask, BL_BOOL);
   }
   *out_network = network;
   return plan->status;
@@ -119,7 +125,7 @@ bl_tensor bl_new_sequence(bl_plan *plan, const bl_lstm_network *network, int64_t
 
 void bl_copy_present(bl_plan *plan, const bl_lstm_network *network, const bl_tensor *out,
                      const bl_tensor *sequence) {
-  if (network->call->batch_sizes) {
+  if (has_gaps(network)) {
     bl_where(plan, network->dtype, out, &network->is_present, sequence, BL_REAL(0));
   } else {
     bl_copy(plan, out, sequence);
@@ -139,7 +145,8 @@ bl_tensor bl_pass_share(const bl_lstm_network *network, const bl_tensor *sequenc
 
 bl_tensor bl_in_pass_order(const bl_lstm_network *network, const bl_tensor *sequence,
                            int64_t pass) {
-  return pass % network->directions ? bl_reverse_axis(sequence, 0) : *sequence;
+  const bool backwards = network->call->reversed || pass % network->directions;
+  return backwards ? bl_reverse_axis(sequence, 0) : *sequence;
 }
 
 bl_tensor bl_at_round(const bl_lstm_network *network, const bl_tensor *sequence, int64_t pass) {
@@ -150,7 +157,7 @@ bl_tensor bl_at_round(const bl_lstm_network *network, const bl_tensor *sequence,
 
 void bl_choose_present(bl_plan *plan, const bl_lstm_network *network, int64_t pass,
                        const bl_tensor *out, const bl_tensor *present, const bl_tensor *absent) {
-  if (network->call->batch_sizes) {
+  if (has_gaps(network)) {
     const bl_tensor is_present = bl_at_round(network, &network->is_present, pass);
     bl_where(plan, network->dtype, out, &is_present, present, absent);
   } else if (out != present) {

@@ -13,7 +13,7 @@ typedef struct {
   bl_dtype dtype;          // of the arithmetic
   bl_tensor output_shape;  // as the caller sees it; these two have the caller's dtype
   bl_tensor states_shape;  // [passes, batch, units]
-  bl_tensor is_present;    // only with batch sizes: a sequence of one flag
+  bl_tensor is_present;    // only with batch sizes or a mask: a sequence of one flag
   bool goes_back;          // its loops take the steps of each pass from the last
 } bl_lstm_network;
 
