@@ -13,7 +13,7 @@ BANNER = "// Generated from Belay's operator tables."
 LARGEST_WORKSPACE = "GetMaxWorkspaceSize"
 
 
-def _describe(argument: Argument) -> str:
+def describe_argument(argument: Argument) -> str:
     text = argument.public_name + "?" * argument.is_optional
     if argument.kind.has_dtype or argument.must_be_null:
         text += f": {argument.dtypes}"
@@ -21,7 +21,7 @@ def _describe(argument: Argument) -> str:
 
 
 def describe_arguments(operator: Operator) -> str:
-    return ", ".join(map(_describe, operator.arguments))
+    return ", ".join(map(describe_argument, operator.arguments))
 
 
 def phase_one(operator: Operator, parameters: list[str], suffix: str = "GetWorkspaceSize") -> str:
