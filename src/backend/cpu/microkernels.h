@@ -166,6 +166,18 @@ typedef struct {
 } bl_matvec;
 typedef void bl_matvec_microkernel(const bl_matvec *job);
 
+// The same matrix with 2 or more vectors. `columns` is a multiple of BL_SHARED_COLUMNS.
+enum { BL_MOST_SHARERS = 4, BL_SHARED_COLUMNS = BL_WIDEST_VECTOR / sizeof(float) };
+typedef struct {
+  float *outs[BL_MOST_SHARERS];  // each is followed by room for a vector
+  const float *vectors[BL_MOST_SHARERS];
+  const char *matrix;
+  int64_t row_stride;  // in bytes
+  int64_t rows, columns;
+  int count;
+} bl_shared_matvec;
+typedef void bl_shared_matvec_microkernel(const bl_shared_matvec *job);
+
 // Attention scores for a block of keys, and the running state of their queries. All are padded.
 typedef struct {
   char *scores, *results;
@@ -227,6 +239,7 @@ typedef struct {
 
   // By the matrix's type: out = matrix x vector, and out += vector x matrix.
   bl_matvec_microkernel *dot[BL_DTYPE_COUNT], *add_rows[BL_DTYPE_COUNT];
+  bl_shared_matvec_microkernel *dot_shared[BL_DTYPE_COUNT], *add_shared[BL_DTYPE_COUNT];
   void (*arrange_for_i4)(char *out, const char *vector, int64_t count);  // as dot[BL_I4] needs it
   void (*unpack_i4)(int8_t *out, const char *data, int64_t first, int64_t stride, int64_t count);
   void (*dequantise)(char *out, const char *weights, const char *scales, int64_t count);

@@ -19,6 +19,7 @@
 #if T_IS_SINGLE
 #include "backend/cpu/microkernels/attention.h"
 #include "backend/cpu/microkernels/quantised.h"
+#include "backend/cpu/microkernels/shared_keys.h"
 #include "backend/cpu/microkernels/winograd.h"
 #endif
 
@@ -59,6 +60,8 @@ const bl_typed_microkernels FOR_ISA(PASTE(bl_microkernels_, TYPE, , )) = {
             [BL_I4] = dot_i4,
         },
     .add_rows = {[BL_F32] = add_rows_own, [BL_F16] = add_rows_f16, [BL_BF16] = add_rows_bf16},
+    .dot_shared = {[BL_F32] = dot_shared_own, [BL_F16] = dot_shared_f16, [BL_BF16] = dot_shared_bf16},
+    .add_shared = {[BL_F32] = add_shared_own, [BL_F16] = add_shared_f16, [BL_BF16] = add_shared_bf16},
     .arrange_for_i4 = arrange_for_i4,
     .unpack_i4 = unpack_i4,
     .dequantise = dequantise,

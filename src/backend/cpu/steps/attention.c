@@ -96,8 +96,8 @@ static void find_sequence(bl_attention_place *at, int64_t sequence) {
   at->band.highest -= job->keys - at->keys_end;
 }
 
-// The present keys or values, which lie within one page.
-static bl_tile tile_of_keys(const bl_attention_place *at, bl_attention_role role, int64_t length) {
+bl_tile bl_attention_key_tile(const bl_attention_place *at, bl_attention_role role) {
+  const int64_t length = role == BL_ROLE_KEY ? at->job->key_length : at->job->value_length;
   if (!at->pages) return bl_attention_tile(at, role, at->keys, (bl_span){0, length});
   const int64_t page_length = at->job->page_length, page = at->pages[at->keys.first / page_length];
   const bl_span rows = {at->keys.first % page_length, at->keys.count};
@@ -121,8 +121,8 @@ static void find_head(bl_attention_place *at, int64_t head) {
   }
 }
 
-bl_attention_place bl_attention_begin(const bl_attention_job *job, int64_t block, void *scratch) {
-  bl_attention_state *own = (bl_attention_state *)bl_workspace_in(scratch);
+bl_attention_place bl_attention_begin(const bl_attention_job *job, int64_t block, int slot, void *scratch) {
+  bl_attention_state *own = (bl_attention_state *)bl_workspace_in(scratch) + slot;
   bl_attention_place at = {.job = job,
                            .band = job->step->attention.band,
                            .keys_end = job->keys,
@@ -181,9 +181,9 @@ void bl_attention_multiply(const bl_attention_place *at, bl_panel_product panel,
 void bl_attention_multiply_rows(const bl_attention_place *at, bl_attention_role role, bool adds,
                                 float *out, const float *in) {
   const bl_attention_job *job = at->job;
-  const int64_t length = role == BL_ROLE_KEY ? job->key_length : job->value_length;
   const bl_accessor *accessor = &job->accessors[role];
-  const bl_tile tile = tile_of_keys(at, role, length);
+  const bl_tile tile = bl_attention_key_tile(at, role);
+  const int64_t length = tile.extent[BL_COLUMNS];
   if (job->lone) {
     bl_matvec_microkernel *const *microkernels =
         adds ? job->microkernels->add_rows : job->microkernels->dot;
@@ -240,24 +240,26 @@ static void hide_outside_band(const bl_attention_place *at) {
   }
 }
 
-bool bl_attention_score_next(bl_attention_place *at) {
+bool bl_attention_next_keys(bl_attention_place *at) {
   const bl_attention_job *job = at->job;
-  const char *bias = NULL, *mask = NULL;
   do {
     const int64_t first = at->keys.first + at->keys.count;
     if (first >= at->keys_end) return false;
     at->keys = bl_span_from(first, job->lone ? LONE_KEY_BLOCK : BL_KEY_BLOCK, at->keys_end);
     if (at->pages)
       at->keys.count = BL_MIN(at->keys.count, job->page_length - first % job->page_length);
-    bias = bl_attention_read_over_scores(at, BL_ROLE_BIAS);
-    mask = bl_attention_read_over_scores(at, BL_ROLE_MASK);
-  } while (all_equal(at, bias, BL_MAXIMUM, -INFINITY) || all_equal(at, mask, BL_MINIMUM, 1));
+    at->bias = bl_attention_read_over_scores(at, BL_ROLE_BIAS);
+    at->mask = bl_attention_read_over_scores(at, BL_ROLE_MASK);
+  } while (all_equal(at, at->bias, BL_MAXIMUM, -INFINITY) || all_equal(at, at->mask, BL_MINIMUM, 1));
+  return true;
+}
+
+void bl_attention_adjust_scores(bl_attention_place *at) {
+  const bl_attention_job *job = at->job;
   at->scores.rows = job->lone ? 1 : at->keys.count;
   at->scores.columns = job->lone ? at->keys.count : at->queries.count;
-  bl_attention_multiply_rows(at, BL_ROLE_KEY, false, at->state->scores, at->state->queries);
-  if (bias || mask) job->microkernels->adjust_scores(&at->scores, bias, mask);
+  if (at->bias || at->mask) job->microkernels->adjust_scores(&at->scores, at->bias, at->mask);
   hide_outside_band(at);
-  return true;
 }
 
 void bl_attention_write(const bl_attention_place *at, bl_attention_role role, int64_t rows,
@@ -265,47 +267,4 @@ void bl_attention_write(const bl_attention_place *at, bl_attention_role role, in
   const bl_tile tile = bl_attention_tile(at, role, (bl_span){0, rows}, at->queries);
   bl_accessor_write_padded(&at->job->accessors[role], &tile, (const char *)values, stride,
                            at->scratch);
-}
-
-static void write_results(const bl_attention_place *at) {
-  const bl_attention_job *job = at->job;
-  float *results = at->state->results, factors[BL_QUERY_BLOCK];
-  const float *sums = at->scores.sums, kept_scale = job->step->attention.kept_scale;
-  const int64_t stride = job->query_step, count = at->queries.count;
-  for (int64_t c = 0; c < count; c++) factors[c] = sums[c] == 0 ? 0 : kept_scale / sums[c];
-  for (int64_t r = 0; r < job->value_length; r++) {
-    for (int64_t c = 0; c < count; c++) results[r * stride + c] *= factors[c];
-  }
-  bl_attention_write(at, BL_ROLE_OUT, job->value_length, results, stride);
-  bl_attention_write(at, BL_ROLE_STATISTICS, 2, at->state->statistics, BL_QUERY_BLOCK);
-}
-
-static void run_block(const bl_attention_job *job, int64_t block, void *scratch) {
-  bl_attention_place at = bl_attention_begin(job, block, scratch);
-  for (int c = 0; c < BL_QUERY_BLOCK; c++) {
-    at.scores.tops[c] = -INFINITY;
-    at.scores.sums[c] = 0;
-  }
-  while (bl_attention_score_next(&at)) {
-    (job->lone ? job->microkernels->weigh_row : job->microkernels->weigh_columns)(&at.scores);
-    const char *kept = bl_attention_read_over_scores(&at, BL_ROLE_KEPT);
-    if (kept) job->microkernels->drop_weights(&at.scores, kept);
-    bl_attention_multiply_rows(&at, BL_ROLE_VALUE, true, at.state->results, at.state->scores);
-  }
-  write_results(&at);
-}
-
-static void run_item(const void *context, int64_t item, void *scratch) {
-  const bl_attention_job *job = context;
-  const int64_t blocks = job->heads * job->query_blocks;
-  const int64_t end = bl_item_start(blocks, job->items, item + 1);
-  for (int64_t block = bl_item_start(blocks, job->items, item); block < end; block++) {
-    run_block(job, block, scratch);
-  }
-}
-
-bl_status bl_cpu_attention(const bl_bound_step *bound) {
-  bl_attention_job job;
-  bl_attention_open(&job, bound);
-  return bl_thread_pool_run(job.items, run_item, &job);
 }

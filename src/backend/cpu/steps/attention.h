@@ -29,7 +29,7 @@ enum { BL_LONGEST_HEAD = 256, BL_QUERY_BLOCK = 64, BL_KEY_BLOCK = 16 * BL_PANEL_
 typedef float bl_query_block[BL_LONGEST_HEAD * BL_QUERY_BLOCK + BL_WIDEST_VECTOR];
 typedef float bl_score_block[BL_KEY_BLOCK * BL_QUERY_BLOCK];
 
-// At the start of a thread's workspace.
+// A thread's workspace starts with one for each head that it is working on.
 typedef struct {
   bl_query_block queries;
   bl_score_block scores;
@@ -59,6 +59,7 @@ typedef struct {
   bl_span queries, keys;
   const int32_t *pages;  // of its sequence, or NULL
   bl_band band;
+  const char *bias, *mask;  // of the present scores, as bl_attention_read_over_scores gives them
   int64_t keys_end;  // of those that the band lets any of the queries see
   bl_scores scores;
   bl_attention_state *state;
@@ -67,11 +68,18 @@ typedef struct {
 
 void bl_attention_open(bl_attention_job *out_job, const bl_bound_step *bound);
 
-// Loads block number `block` of all the heads' queries, scaled, and clears the results.
-bl_attention_place bl_attention_begin(const bl_attention_job *job, int64_t block, void *scratch);
+// Loads block number `block` of all the heads' queries, scaled, and clears the results. `slot`
+// says which of the states in the workspace it takes.
+bl_attention_place bl_attention_begin(const bl_attention_job *job, int64_t block, int slot, void *scratch);
 
-// Moves to the next block of keys that is not all hidden, and scores it. False if there is none.
-bool bl_attention_score_next(bl_attention_place *at);
+// Moves to the next block of keys that is not all hidden. False if there is none.
+bool bl_attention_next_keys(bl_attention_place *at);
+
+// Applies the bias, the mask and the band to the products of those keys with the queries.
+void bl_attention_adjust_scores(bl_attention_place *at);
+
+// The present keys or values. With pages, they lie within one.
+bl_tile bl_attention_key_tile(const bl_attention_place *at, bl_attention_role role);
 
 bl_tile bl_attention_tile(const bl_attention_place *at, bl_attention_role role, bl_span rows,
                           bl_span columns);

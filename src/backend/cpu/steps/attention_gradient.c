@@ -55,7 +55,7 @@ static void add_to_keys(const bl_attention_place *at, bl_attention_role role, in
 }
 
 static void run_block(const bl_attention_job *job, int64_t block, void *scratch) {
-  bl_attention_place at = bl_attention_begin(job, block, scratch);
+  bl_attention_place at = bl_attention_begin(job, block, 0, scratch);
   state *own = (state *)at.state;
   read_rows(&at, BL_ROLE_QUERY, job->key_length, own->query_rows);
   read_rows(&at, BL_ROLE_OUT, job->value_length, own->incoming_rows);
@@ -65,7 +65,9 @@ static void run_block(const bl_attention_job *job, int64_t block, void *scratch)
                             .means = at.scores.sums + BL_QUERY_BLOCK,
                             .scale = job->step->attention.scale,
                             .kept_scale = job->step->attention.kept_scale};
-  while (bl_attention_score_next(&at)) {
+  while (bl_attention_next_keys(&at)) {
+    bl_attention_multiply_rows(&at, BL_ROLE_KEY, false, own->shared.scores, own->shared.queries);
+    bl_attention_adjust_scores(&at);
     bl_attention_multiply_rows(&at, BL_ROLE_VALUE, false, own->slopes, own->incoming);
     slopes.kept = bl_attention_read_over_scores(&at, BL_ROLE_KEPT);
     job->microkernels->differentiate_columns(&at.scores, &slopes);

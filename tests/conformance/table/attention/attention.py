@@ -49,6 +49,8 @@ def _sizes(draw):
         return draw.choice(((1, 3, 3, 1, 1500, 64, 64), (2, 2, 2, 140, 600, 32, 32)))
     batch, key_heads, group = (draw.choice((1, 1, 2, 3)) for _ in range(3))
     queries, keys = 1 if draw.chance(0.2) else length(draw, 200), length(draw)
+    if queries < 4 and draw.chance(0.5):
+        group = draw.choice((3, 4, 5, 7, 9))  # decoding takes such heads in bundles
     depth = draw.choice((16, 16, 32, 64, 64, 80, 128, 256, 512, 1, 7, 40, 129))
     value_depth = draw.choice((8, 48, 128)) if draw.chance(0.15) else depth
     if batch * key_heads * group * queries * keys * depth > _MOST_PRODUCTS:
