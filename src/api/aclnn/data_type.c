@@ -35,6 +35,11 @@ bl_status bl_aclnn_translate_dtype(const char *name, aclDataType type, bl_dtype 
   return BL_OK;
 }
 
+bl_dtype bl_aclnn_dtype_of(int64_t type) {
+  const bool is_known = type >= 0 && type < BL_COUNT(TYPES) && TYPES[type].name;
+  return is_known ? TYPES[type].dtype : BL_FOREIGN_DTYPE;
+}
+
 const char *bl_aclnn_dtype_name(bl_dtype dtype) {
   for (int type = 0; type < BL_COUNT(TYPES); type++) {
     if (TYPES[type].name && TYPES[type].dtype == dtype) return TYPES[type].name;

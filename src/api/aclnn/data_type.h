@@ -25,6 +25,11 @@ enum {
   BL_SET_any = BL_SET_bool | BL_SET_numeric,
   BL_SET_mask = BL_SET_bool | 1 << BL_U8,
   BL_SET_index = 1 << BL_I32 | 1 << BL_I64,
+  BL_SET_int8 = 1 << BL_I8,
+  BL_SET_single_or_int8 = BL_SET_single | BL_SET_int8,
+  BL_SET_narrow = BL_SET_single_or_int8 | 1 << BL_U8 | 1 << BL_I32,
+  BL_SET_packed = 1 << BL_I64 | 1 << BL_U64,
+  BL_SET_scale = BL_SET_single | BL_SET_packed,
   BL_SET_none = 0,  // an option that Belay lacks: the argument must be null
 
   // Belay never rearranges a weight into FRACTAL_NZ, so that tag still goes with ordinary strides.
@@ -34,11 +39,16 @@ enum {
   BL_SET_half_or_int8 = BL_SET_half | 1 << BL_I8,
   BL_SET_byte = BL_SET_mask | 1 << BL_I8,
   BL_SET_stored_weight = BL_SET_weight | BL_SET_quantised,
+  BL_SET_int8_weight = BL_SET_int8 | BL_SET_ALLOWS_NZ,
+  BL_SET_expert_weight = BL_SET_single_or_int8 | BL_SET_ALLOWS_NZ,
 };
 
 // Fails for a value that is no aclDataType.
 BL_SHARED bl_status bl_aclnn_translate_dtype(const char *name, aclDataType type,
                                              bl_dtype *out_dtype);
+
+// For an aclDataType that an operator takes as a plain integer. Any other value is foreign.
+BL_SHARED bl_dtype bl_aclnn_dtype_of(int64_t type);
 
 // The enumerator's name, such as "ACL_FLOAT"; NULL for a value that is no aclDataType.
 BL_SHARED const char *bl_aclnn_type_name(aclDataType type);

@@ -80,6 +80,7 @@ const bl_compute *bl_cpu_compute(bl_isa isa) {
               [BL_GATHER_REDUCE] = bl_cpu_gather_reduce,
               [BL_SORT] = bl_cpu_sort,
               [BL_MATMUL] = bl_cpu_matmul,
+              [BL_GROUPED_MATMUL] = bl_cpu_grouped_matmul,
               [BL_LIBRARY] = bl_host_library_run,
               [BL_ARG_SCAN] = bl_cpu_fold_lines,
               [BL_COMPACT] = bl_cpu_compact,

@@ -245,6 +245,7 @@ typedef struct {
   int granule;  // the bytes of a vector
   const bl_typed_microkernels *typed[BL_DTYPE_COUNT];
   const struct bl_index_microkernels *indexing[BL_DTYPE_COUNT];  // see index_microkernels.h
+  const struct bl_byte_microkernels *bytes;                      // see byte_microkernels.h
 
   // Copies past the caches. The thread calls `finish_streaming` before others read the result.
   void (*stream)(char *out, const char *in, int64_t size);

@@ -80,6 +80,7 @@ static void assemble(bl_gpu *gpu) {
               [BL_GATHER_REDUCE] = bl_gpu_gather_reduce,
               [BL_SORT] = bl_gpu_sort,
               [BL_MATMUL] = bl_gpu_matmul,
+              [BL_GROUPED_MATMUL] = bl_gpu_grouped_matmul,
               [BL_LIBRARY] = bl_gpu_library,
               [BL_SOFTMAX] = bl_gpu_lines,
               [BL_NORMALISE] = bl_gpu_lines,

@@ -11,8 +11,8 @@
 #define BL_GPU_PROGRAMS(X) \
   X(map) X(transposing_map) X(reduce) X(arg_reduce) X(scan) X(softmax) X(normalise) X(check_indices) \
   X(gather) X(gather_reduce) X(scatter) X(tally) X(sort_tiles) X(merge_tiles) X(count_digits) \
-  X(radix_pass) X(matmul) X(chain) X(line_chain) X(attention) X(attention_parts) \
-  X(attention_gradient)
+  X(radix_pass) X(matmul) X(grouped_matmul) X(chain) X(line_chain) X(attention) \
+  X(attention_parts) X(attention_gradient)
 // clang-format on
 
 typedef enum {

@@ -18,6 +18,7 @@ static const char *const PRIMITIVES[BL_PRIMITIVE_COUNT] = {
     [BL_GATHER_REDUCE] = "gather-reduce",
     [BL_SORT] = "sort",
     [BL_MATMUL] = "matmul",
+    [BL_GROUPED_MATMUL] = "grouped-matmul",
     [BL_LIBRARY] = "library",
     [BL_ARG_SCAN] = "arg-scan",
     [BL_COMPACT] = "compact",

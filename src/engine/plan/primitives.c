@@ -244,6 +244,11 @@ static bool flatten_windows(bl_tensor *b, const bl_factors *factors, const bl_te
   return bl_reshape(b, shape.rank, shape.dims, b);
 }
 
+static bl_dtype product_dtype(const bl_tensor *a, const bl_tensor *b) {
+  if (a->dtype == BL_I8 && b->dtype == BL_I8) return BL_I32;
+  return a->dtype == BL_F64 || b->dtype == BL_F64 ? BL_F64 : BL_F32;
+}
+
 void bl_matmul(bl_plan *plan, const bl_tensor *out, const bl_factors *factors) {
   if (bl_tensor_count(out) == 0) return;
   const bl_tensor zero = bl_integer(0), *addend = factors->addend ? factors->addend : &zero;
@@ -255,7 +260,7 @@ void bl_matmul(bl_plan *plan, const bl_tensor *out, const bl_factors *factors) {
   const bool windowed = factors->column_axes > 0 && !flatten_windows(&b, factors, out);
   const bl_step step = {
       .primitive = BL_MATMUL,
-      .dtype = factors->a->dtype == BL_F64 || factors->b->dtype == BL_F64 ? BL_F64 : BL_F32,
+      .dtype = product_dtype(factors->a, factors->b),
       .output_count = 1,
       .operand_count = 5,
       .matmul = {factors->group, windowed ? factors->depth_axes : 1,
@@ -263,6 +268,16 @@ void bl_matmul(bl_plan *plan, const bl_tensor *out, const bl_factors *factors) {
   };
   add_step(plan, &step,
            BL_INPUTS(out, factors->a, &b, factors->scale ? factors->scale : &zero, addend));
+}
+
+void bl_grouped_matmul(bl_plan *plan, const bl_tensor *out, const bl_tensor *a, const bl_tensor *b,
+                       const bl_tensor *edges) {
+  if (bl_tensor_count(out) == 0 || bl_tensor_count(b) == 0) return;
+  const bl_step step = {.primitive = BL_GROUPED_MATMUL,
+                        .dtype = product_dtype(a, b),
+                        .output_count = 1,
+                        .operand_count = 4};
+  add_step(plan, &step, BL_INPUTS(out, a, b, edges));
 }
 
 void bl_call_library(bl_plan *plan, bl_routine routine, int output_count,

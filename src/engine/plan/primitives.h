@@ -95,8 +95,13 @@ typedef struct {
   int depth_axes, column_axes;
 } bl_factors;
 
-// Accumulates in float64 if a factor has that type, and otherwise in float32.
+// Accumulates in float64 if a factor has that type, in int32 if both are int8, and otherwise in
+// float32.
 void bl_matmul(bl_plan *plan, const bl_tensor *out, const bl_factors *factors);
+
+// Accumulates as bl_matmul does.
+void bl_grouped_matmul(bl_plan *plan, const bl_tensor *out, const bl_tensor *a, const bl_tensor *b,
+                       const bl_tensor *edges);
 
 // The first `output_count` of the operands are outputs, and NULL follows the last. Nothing happens
 // if the first is empty. The step's second mention of that one is added here.

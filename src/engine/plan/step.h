@@ -48,7 +48,14 @@ typedef enum __attribute__((packed)) {
   // The last two are constants, and ignored, if absent. With a scale, b is a matrix of int8 or
   // int4, and scale has a row for each `group` of its rows. Otherwise b may be windows over memory
   // of type `dtype`, with several axes for its rows and several for its columns.
+  // If `dtype` is int32, a and b are int8, both constants are absent, and out is an int32 temporary
+  // with dense rows.
   BL_MATMUL,
+  // out, a, b, edges: a plain BL_MATMUL for each of G groups. Group g has the rows from edges[g] up
+  // to edges[g + 1] of out and of a, and the matrix b[g]. If instead out has rank 3, the group has
+  // those columns of a and rows of b, and writes out[g]. What no group has is left alone. The edges
+  // are dense int64 in a temporary; they never fall, and lie within their axis.
+  BL_GROUPED_MATMUL,
   // A `routine` of a library, for each member of a batch. routine.h gives its operands.
   BL_LIBRARY,
 

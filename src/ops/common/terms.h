@@ -8,6 +8,7 @@
 
 // A constant input, which lives until the end of the enclosing block.
 #define BL_REAL(value) ((const bl_tensor[]){bl_real(value)})
+#define BL_WHOLE(value) ((const bl_tensor[]){bl_integer(value)})
 
 // expression(inputs), in the shape that they broadcast to. A test gives bool, whatever `dtype` is.
 bl_tensor bl_term(bl_plan *plan, bl_expression expression, bl_dtype dtype,

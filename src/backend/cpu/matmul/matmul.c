@@ -75,6 +75,7 @@ static bool may_have_flushed(const bl_least_exponents *least) {
 }
 
 bl_status bl_cpu_matmul(const bl_bound_step *bound) {
+  if (bound->step->dtype == BL_I32) return bl_byte_products_run(bound);
   bl_least_exponents least = {FLT_MAX_EXP, FLT_MAX_EXP, FLT_MAX_EXP};
   BL_TRY(multiply(bound, &least));
   return may_have_flushed(&least) ? multiply(bound, NULL) : BL_OK;

@@ -72,4 +72,7 @@ bl_status bl_matvec_run(const bl_product *product);
 bl_status bl_depthwise_run(const bl_product *product);
 bl_status bl_panels_run(const bl_product *product);
 
+// The whole of a step that multiplies int8 by int8.
+bl_status bl_byte_products_run(const bl_bound_step *bound);
+
 #endif

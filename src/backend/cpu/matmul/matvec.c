@@ -38,7 +38,10 @@ bool bl_matvec_suits(const bl_product *product) {
     return false;
   }
   const int64_t *strides = product->streamed.strides;
-  if (!product->is_quantised) return strides[BL_COLUMNS] == 1 || strides[BL_ROWS] == 1;
+  if (!product->is_quantised) {
+    return bl_dtype_is_float(product->streamed_dtype) &&
+           (strides[BL_COLUMNS] == 1 || strides[BL_ROWS] == 1);
+  }
   return strides[BL_COLUMNS] == 1 && product->depth % BL_SCALE_BLOCK == 0 &&
          product->depth <= LONGEST_QUANTISED_DEPTH && (!is_i4(product) || starts_on_bytes(product));
 }

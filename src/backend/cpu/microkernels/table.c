@@ -1,6 +1,7 @@
 // Compiled once for each instruction set: its table, and the microkernels that ignore types.
 #include <string.h>
 
+#include "backend/cpu/byte_microkernels.h"
 #include "backend/cpu/index_microkernels.h"
 #include "backend/cpu/microkernels/isa.h"
 
@@ -30,11 +31,13 @@ static void finish_streaming(void) {
 #define TYPED(type) [BL_##type] = &FOR_ISA(bl_microkernels_##type),
 #define INDEXING(type) [BL_##type] = &FOR_ISA(bl_index_microkernels_##type),
 EACH_TYPE(DECLARE)
+extern const bl_byte_microkernels FOR_ISA(bl_byte_microkernels);
 
 const bl_microkernels FOR_ISA(bl_microkernels) = {
     .granule = VECTOR_BYTES,
     .typed = {EACH_TYPE(TYPED)},
     .indexing = {EACH_TYPE(INDEXING)},
+    .bytes = &FOR_ISA(bl_byte_microkernels),
     .stream = stream,
     .finish_streaming = finish_streaming,
 };

@@ -13,6 +13,7 @@ bl_status bl_cpu_gather_reduce(const bl_bound_step *bound);
 bl_status bl_cpu_compact(const bl_bound_step *bound);  // and its reverse
 bl_status bl_cpu_sort(const bl_bound_step *bound);
 bl_status bl_cpu_matmul(const bl_bound_step *bound);
+bl_status bl_cpu_grouped_matmul(const bl_bound_step *bound);
 
 bl_status bl_cpu_group(const struct bl_bound_group *bound);
 

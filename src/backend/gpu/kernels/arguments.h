@@ -106,6 +106,9 @@ typedef struct {
     struct {
       int64_t lengths[3];     // rows, columns and depth
       int64_t strides[4][2];  // each operand's, between rows and between columns
+      int64_t groups,
+          group_stride;      // of a grouped product, and of its operand with a matrix for each
+      int64_t grouped_side;  // which of the lengths the groups share out
     } product;
   } own;
   gpu_loop loops[GPU_LOOPS];

@@ -1,4 +1,5 @@
 // BL_MATMUL of plain matrices: by the driver's library where it can, and otherwise by a kernel.
+// BL_GROUPED_MATMUL always takes a kernel, as the host would have to wait to learn its edges.
 #include "backend/gpu/steps/call.h"
 #include "backend/gpu/steps/steps.h"
 
@@ -100,9 +101,9 @@ static bl_status try_library(const bl_gpu_call *call, const bl_bound_step *bound
   return status;
 }
 
-static bl_status launch_kernel(bl_gpu_call *call, const bl_bound_step *bound,
-                               const bl_gpu_product *product) {
-  for (int i = 0; i < call->nest.operand_count; i++) {
+static void describe_matrices(bl_gpu_call *call, const bl_bound_step *bound, int count,
+                              const bl_gpu_product *product) {
+  for (int i = 0; i < count; i++) {
     const bl_tensor *tensor = &bound->operands[i == ADDEND ? STEP_ADDEND : i];
     for (int side = ROWS; side <= COLUMNS; side++) {
       const int axis = tensor->rank - 2 + side;
@@ -115,6 +116,12 @@ static bl_status launch_kernel(bl_gpu_call *call, const bl_bound_step *bound,
   const double work = (double)(batch * lengths[ROWS] * lengths[COLUMNS]) * (double)lengths[DEPTHS];
   call->is_large = work >= (double)call->native->gpu->large_count * PRODUCTS_PER_ELEMENT;
   for (int l = ROWS; l <= DEPTHS; l++) call->arguments.own.product.lengths[l] = lengths[l];
+}
+
+static bl_status launch_kernel(bl_gpu_call *call, const bl_bound_step *bound,
+                               const bl_gpu_product *product) {
+  describe_matrices(call, bound, call->nest.operand_count, product);
+  const int64_t batch = bl_gpu_count_lines(call);
   const int64_t tiles = BL_CEIL_DIV(product->rows, GPU_PRODUCT_TILE) *
                         BL_CEIL_DIV(product->columns, GPU_PRODUCT_TILE);
   return bl_gpu_launch(call, BL_PROGRAM_matmul, batch * tiles);
@@ -133,4 +140,32 @@ bl_status bl_gpu_matmul(const bl_bound_step *bound) {
   const bl_status status =
       call.native->gpu->driver->multiply ? try_library(&call, bound, product) : BL_UNSUPPORTED;
   return status == BL_UNSUPPORTED ? launch_kernel(&call, bound, &product) : status;
+}
+
+bl_status bl_gpu_grouped_matmul(const bl_bound_step *bound) {
+  enum { EDGES = B + 1, COUNT };
+  const bl_tensor *out = &bound->operands[OUT];
+  bl_tensor origins[COUNT];
+  bl_bound_step unbatched = *bound;
+  for (int i = 0; i < COUNT; i++) {
+    origins[i] = bound->operands[i];
+    origins[i].rank = 0;
+  }
+  unbatched.operands = origins;
+  bl_gpu_call call;
+  bl_gpu_call_init(&call, &unbatched, OUT, 0);
+  const bl_gpu_product product = {.rows = bound->operands[A].dims[0],
+                                  .columns = out->dims[out->rank - 1],
+                                  .depth = bound->operands[A].dims[1]};
+  describe_matrices(&call, bound, EDGES, &product);
+
+  const bool splits_depth = out->rank == 3;
+  const int64_t groups = bound->operands[EDGES].dims[0] - 1;
+  call.arguments.own.product.groups = groups;
+  call.arguments.own.product.group_stride = bound->operands[splits_depth ? OUT : B].strides[0];
+  call.arguments.own.product.grouped_side = splits_depth ? DEPTHS : ROWS;
+  const int64_t bands = splits_depth ? groups * BL_CEIL_DIV(product.rows, GPU_PRODUCT_TILE)
+                                     : product.rows / GPU_PRODUCT_TILE + groups;
+  return bl_gpu_launch(&call, BL_PROGRAM_grouped_matmul,
+                       bands * BL_CEIL_DIV(product.columns, GPU_PRODUCT_TILE));
 }

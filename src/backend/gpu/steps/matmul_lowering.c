@@ -162,7 +162,8 @@ bool bl_gpu_lower_matmul(const bl_gpu *gpu, bl_plan *plan, const bl_step *step,
 
   if (is_quantised) p.b = dequantised(&p);
   if (has_windows) p.b = unfolded(&p);
-  const bl_tensor result = gpu->driver->multiply ? prepare_for_library(&p) : p.out;
+  const bool has_library = gpu->driver->multiply && bl_dtype_is_float(p.dtype);
+  const bl_tensor result = has_library ? prepare_for_library(&p) : p.out;
   const bl_tensor none = bl_integer(0);
   bl_step plain = *step;
   plain.matmul.depth_axes = plain.matmul.column_axes = 1;

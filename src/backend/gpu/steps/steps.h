@@ -26,6 +26,7 @@ bl_status bl_gpu_scatter(const bl_bound_step *bound);
 bool bl_gpu_lower_matmul(const bl_gpu *gpu, bl_plan *plan, const bl_step *step,
                          const bl_tensor *const operands[]);
 bl_status bl_gpu_matmul(const bl_bound_step *bound);
+bl_status bl_gpu_grouped_matmul(const bl_bound_step *bound);
 
 bool bl_gpu_fuses_attention(const bl_step *step, const bl_tensor *const operands[]);
 bl_status bl_gpu_attention(const bl_bound_step *bound);
