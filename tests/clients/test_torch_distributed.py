@@ -25,6 +25,7 @@ CALLS = [
     "groups",
     "objects",
     "matmul_all_reduce",
+    "matmul_scatter_and_gather",
     "data_parallel",
 ]
 

@@ -166,6 +166,18 @@ def matmul_all_reduce():
     same(torch_npu.npu_mm_all_reduce_base(*own, bias=bias[RANK].npu(), x3=got), wanted * (SIZE + 1))
 
 
+def matmul_scatter_and_gather():
+    x, weight = (table(*shape).half() % 3 for shape in ((2 * SIZE, 256), (5, 256)))
+    name = dist.group.WORLD._get_backend(torch.device("npu")).get_hccl_comm_name(RANK)
+    own = x[RANK].npu(), weight[RANK].npu().T, name, SIZE
+    for mode in ("ai_cpu", "aiv"):
+        share = torch_npu.npu_mm_reduce_scatter_base(*own, comm_mode=mode)
+        same(share, (x @ weight.mT).sum(0).chunk(SIZE)[RANK])
+        product, gathered = torch_npu.npu_all_gather_base_mm(*own, comm_mode=mode)
+        same(gathered, x.flatten(0, 1))
+        same(product, x.flatten(0, 1) @ weight[RANK].T)
+
+
 def data_parallel():
     """Each rank starts with other weights, and must end with rank 0's and the mean gradient."""
     torch.manual_seed(0)

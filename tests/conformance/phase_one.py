@@ -68,7 +68,7 @@ class PhaseOne:
     def _marshal(self, argument, value):
         translator = argument.kind.translator
         if translator == "dtype":
-            return getattr(value.dtype, "code", value.dtype)
+            return getattr(value.dtype, "code", value.dtype) if value else 0
         if translator:
             return None if value is None else self._handle(translator, value)
         return value or (b"" if argument.kind.c_type.endswith("*") else 0)

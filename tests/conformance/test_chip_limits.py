@@ -7,6 +7,7 @@ from operator_generator.constraints import constraints_of
 from support.acl import INVALID_PARAMETER
 from support.dtypes import BF16, BOOL, C64, F16, F32, F64, I8, I32, I64, U8
 
+from .expert_limits import EXPERT_LIMITS
 from .phase_one import OPERATORS, WAY_OUT, Spec, phase_one
 
 ALL = 2**31 - 1
@@ -256,6 +257,7 @@ LIMITS = [
         7,
         8,
     ),
+    *EXPERT_LIMITS,
 ]
 
 

@@ -17,7 +17,8 @@ BATCH = 40  # cases held in memory at once; the last of each batch is large
 def test_every_declared_operator_has_an_entry(acl):
     """But for those that need a communicator, which tests/hccl has."""
     without = {name for name in acl.signatures if find_entry(name) is None}
-    assert without == {"MatmulAllReduce", "MatmulAllReduceV2"}
+    collectives = ("MatmulAllReduce", "MatmulReduceScatter", "AllGatherMatmul")
+    assert without == {name + version for name in collectives for version in ("", "V2")}
 
 
 def test_every_entry_is_declared(acl):

@@ -43,6 +43,15 @@ class Shapes:
         self.acl.launch("Matmul", a, b, self.tensor(dtype, (*batch, rows, columns)), 0)
         self.acl.synchronize()
 
+    def multiply_groups(self, dtype):
+        """The group list is whatever the memory holds, so this suits only a mock."""
+        shapes = (70, 70), (2, 70, 70)
+        x, weights = (self.acl.tensor_list([self.tensor(dtype, shape)]) for shape in shapes)
+        out = self.acl.tensor_list([self.tensor(I32 if dtype is I8 else dtype, (70, 70))])
+        lists = x, weights, *[None] * 6, self.tensor(I64, (2,)), None, None, None
+        self.acl.launch("GroupedMatmulV4", *lists, 2, 0, 0, 0, out, None, None)
+        self.acl.synchronize()
+
     def attend(self, dtype, heads, queries, keys, depth, backward=False):
         """Pairs of query heads share their keys."""
         q, out, dy = (self.tensor(dtype, (1, heads, queries, depth)) for _ in range(3))

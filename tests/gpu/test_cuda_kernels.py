@@ -44,6 +44,8 @@ def use_every_primitive(device, dtype_name):
     if is_float:
         shapes.multiply((), 70, 70, 70, dtype, misalignment=1)
         shapes.bag(dtype)
+    if dtype is not F64:
+        shapes.multiply_groups(dtype)
     if dtype in (F16, F32):
         shapes.attend(dtype, 2, 70, 600, 128)
         shapes.attend(dtype, 2, 3, 3, 16, backward=True)
@@ -63,6 +65,7 @@ def test_every_program_compiles(sandbox, dtype, threshold, capability):
     kernels = _compiled(sandbox.run(use_every_primitive, dtype.name, **variables))
     unused = {"transposing_map", *CHAINS} if threshold == GENERAL else set()
     unused |= {"matmul", "gather_reduce", *FLOAT_PRIMITIVES} if dtype is I8 else set()
+    unused |= {"grouped_matmul"} if dtype is F64 else set()
     unused |= set() if dtype is I8 else {"count_digits", "radix_pass"}
     unused |= set() if dtype in (F16, F32) else {*CHAINS, *ATTENTION}
     assert {program for program, _ in kernels} >= _programs() - unused

@@ -32,7 +32,7 @@ bl_executor *bl_executor_create(const char *name) {
 // Clients hand the workspace back to their pool before the stream runs, so launches own their
 // scratch memory instead. Under the checks the program's code for workspaces is to run all the
 // same. The size follows the largest tensor's, so that one that was meant for a smaller call is too
-// short.
+// short. Only what passes between a product and a collective does lie in the workspace.
 uint64_t bl_executor_ask_for_workspace(bl_executor *executor) {
   enum { UNIT = 512, LARGEST = 4096 };
   const bl_plan *plan = &executor->plan;
@@ -42,7 +42,9 @@ uint64_t bl_executor_ask_for_workspace(bl_executor *executor) {
       size = BL_MAX(size, bl_plan_buffers(plan)[i].size);
     }
   }
-  return executor->workspace_size = BL_MIN(BL_ROUND_UP(size, UNIT), LARGEST);
+  const uint64_t needed = plan->exchange ? bl_exchange_workspace_size(plan) : 0;
+  size = BL_MIN(BL_ROUND_UP(size, UNIT), LARGEST);
+  return executor->workspace_size = needed > 0 ? needed : (uint64_t)size;
 }
 
 // The part of the program's workspace that the launch counts as using.
@@ -121,7 +123,7 @@ static bl_status launch_on(bl_executor *executor, aclOpExecutor *handle, bl_stre
   }
   BL_TRY(claim(executor, handle));
   if (counted) return launch_and_count(plan, stream, workspace);
-  if (plan->summed) return bl_launch_and_sum(plan, stream, workspace);
+  if (plan->exchange) return bl_launch_and_exchange(plan, stream, workspace);
   BL_TRY(bl_launch_in(plan, stream, workspace));
   const bool blocks = bl_runtime_blocks_launches() && !bl_stream_is_capturing(stream);
   return blocks ? bl_stream_synchronize(stream, -1) : BL_OK;

@@ -101,15 +101,41 @@ static void all_reduce(const bl_communicator *self, bl_operation *operation, bl_
   }
 }
 
-bl_status bl_communicator_sum(bl_comm_rank *rank, const bl_comm_sum *sum, bl_stream *stream) {
+static void reduce_scatter(const bl_communicator *self, bl_operation *operation, bl_elements in,
+                           bl_elements out, HcclReduceOp op) {
+  bl_operation_agree_on(operation, COUNTED ", %s", out.count, bl_element_name(in.type),
+                        bl_reduction_name(op));
+  send_shares(self, operation, bl_operation_read(operation, in));
+  bl_operation_reduce(operation, op, bl_operation_write(operation, out));
+}
+
+static void all_gather(const bl_communicator *self, bl_operation *operation, bl_elements in,
+                       bl_elements out) {
+  bl_operation_agree_on(operation, COUNTED, in.count, bl_element_name(in.type));
+  send_to_all(self, operation, bl_operation_read(operation, in));
+  receive_shares(self, operation, bl_operation_write(operation, out));
+}
+
+bl_status bl_communicator_exchange(bl_comm_rank *rank, const bl_comm_exchange *exchange,
+                                   bl_stream *stream) {
+  static const HcclDataType TYPES[BL_DTYPE_COUNT] = {[BL_I8] = HCCL_DATA_TYPE_INT8,
+                                                     [BL_F16] = HCCL_DATA_TYPE_FP16,
+                                                     [BL_BF16] = HCCL_DATA_TYPE_BFP16,
+                                                     [BL_F32] = HCCL_DATA_TYPE_FP32};
   bl_communicator *self = (bl_communicator *)rank;
-  const HcclDataType type = sum->dtype == BL_F16    ? HCCL_DATA_TYPE_FP16
-                            : sum->dtype == BL_BF16 ? HCCL_DATA_TYPE_BFP16
-                                                    : HCCL_DATA_TYPE_FP32;
-  const bl_elements span = whole(sum->name, sum->address, sum->count, type);
+  const bl_comm_buffer *sent = &exchange->sent, *received = &exchange->received;
+  const HcclDataType type = TYPES[exchange->dtype];
+  const bl_elements in = whole(sent->name, sent->address, sent->count, type);
+  const bl_elements out = whole(received->name, received->address, received->count, type);
   bl_operation *operation = NULL;
-  BL_TRY(create(self, sum->call, &operation));
-  all_reduce(self, operation, span, span, HCCL_REDUCE_SUM);
+  BL_TRY(create(self, exchange->call, &operation));
+  if (exchange->collective == BL_ALL_GATHER) {
+    all_gather(self, operation, in, out);
+  } else if (exchange->collective == BL_REDUCE_SCATTER) {
+    reduce_scatter(self, operation, in, out, HCCL_REDUCE_SUM);
+  } else {
+    all_reduce(self, operation, in, out, HCCL_REDUCE_SUM);
+  }
   return bl_operation_launch(operation, stream);
 }
 
@@ -152,12 +178,8 @@ HcclResult HcclReduceScatter(void *sendBuf, void *recvBuf, uint64_t recvCount,
   TRY(bl_check_reduced_type(__func__, dataType, op));
   bl_operation *operation = NULL;
   TRY(create(self, __func__, &operation));
-  bl_operation_agree_on(operation, COUNTED ", %s", recvCount, bl_element_name(dataType),
-                        bl_reduction_name(op));
-  const bl_elements in = whole("sendBuf", sendBuf, recvCount * self->ranks, dataType);
-  send_shares(self, operation, bl_operation_read(operation, in));
-  bl_operation_reduce(
-      operation, op, bl_operation_write(operation, whole("recvBuf", recvBuf, recvCount, dataType)));
+  reduce_scatter(self, operation, whole("sendBuf", sendBuf, recvCount * self->ranks, dataType),
+                 whole("recvBuf", recvBuf, recvCount, dataType), op);
   return RESULT(bl_operation_launch_on(operation, stream));
 }
 
@@ -184,11 +206,8 @@ HcclResult HcclAllGather(void *sendBuf, void *recvBuf, uint64_t sendCount, HcclD
   TRY(check_elements("sendCount", sendCount, dataType));
   bl_operation *operation = NULL;
   TRY(create(self, __func__, &operation));
-  bl_operation_agree_on(operation, COUNTED, sendCount, bl_element_name(dataType));
-  const bl_elements in = whole("sendBuf", sendBuf, sendCount, dataType);
-  const bl_elements out = whole("recvBuf", recvBuf, sendCount * self->ranks, dataType);
-  send_to_all(self, operation, bl_operation_read(operation, in));
-  receive_shares(self, operation, bl_operation_write(operation, out));
+  all_gather(self, operation, whole("sendBuf", sendBuf, sendCount, dataType),
+             whole("recvBuf", recvBuf, sendCount * self->ranks, dataType));
   return RESULT(bl_operation_launch_on(operation, stream));
 }
 

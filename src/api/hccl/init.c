@@ -37,7 +37,8 @@ static bl_status publish(bl_communicator *self, HcclComm *out_handle) {
   BL_TRY(bl_handle_create(BL_HANDLE_COMMUNICATOR, &self->comm_rank.object, out_handle));
   bl_object_retain(&self->comm_rank.object);
   bl_handle_hand_over(*out_handle);
-  self->comm_rank.sum = bl_communicator_sum;
+  self->comm_rank.count = self->ranks;
+  self->comm_rank.queue = bl_communicator_exchange;
   bl_comm_rank_register(&self->comm_rank);
   return BL_OK;
 }

@@ -26,7 +26,7 @@ void bl_plan_init(bl_plan *plan, const char *name, void (*destroy)(bl_object *))
   plan->arguments = (bl_plan_list){0};
   plan->scalar_input = NULL;
   plan->watched_index.name = NULL;
-  plan->summed = NULL;
+  plan->exchange = NULL;
   plan->counted.output_count = 0;
 }
 
@@ -35,7 +35,7 @@ void bl_plan_deinit(bl_plan *plan) {
   if (plan->operands.items != plan->first_operands) free(plan->operands.items);
   if (plan->buffers.items != plan->first_buffers) free(plan->buffers.items);
   if (plan->arguments.items) free(plan->arguments.items);
-  if (plan->summed) free(plan->summed);
+  if (plan->exchange) free(plan->exchange);
   if (!plan->grouping) return;
   bl_groups_free(plan->grouping->groups);
   free(plan->grouping);

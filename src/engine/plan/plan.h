@@ -69,7 +69,7 @@ typedef struct bl_plan {
     int32_t buffer;    // the temporary that the steps leave its least element in
   } watched_index;
 
-  struct bl_summed_output *summed;  // owned; usually NULL (see comm_rank.h)
+  struct bl_plan_exchange *exchange;  // owned; usually NULL (see comm_rank.h)
 
   // Enough for an element-wise operator, which then costs one allocation.
   bl_step first_steps[1];

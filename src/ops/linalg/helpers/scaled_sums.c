@@ -7,9 +7,9 @@ bl_status bl_check_integer_scaling(const bl_sum_scaling *scaling, const bl_tenso
   const bl_tensor *bias = scaling->bias;
   BL_REQUIRE(out->dtype != BL_U8, "%s has dtype uint8; it must be a float, int8 or int32",
              out->name);
-  if (bias && (out->dtype == BL_I32 || !bl_dtype_is_float(bias->dtype))) {
-    BL_TRY(bl_check_dtype(bias, BL_I32));
-  }
+  if (bias && !bl_dtype_is_float(bias->dtype)) BL_TRY(bl_check_dtype(bias, BL_I32));
+  BL_REQUIRE(!bias || bias->dtype == BL_I32 || out->dtype != BL_I32,
+             "%s has dtype int32, so %s must have that too", out->name, bias->name);
   BL_REQUIRE(scaling->scale || out->dtype == BL_I32,
              "%s has dtype %s; with int8 factors and no scale it must be int32", out->name,
              bl_dtype_name(out->dtype));

@@ -29,7 +29,7 @@ def draw_scale(draw, shape, depth, may_pack=True):
 
 
 def draw_bias(draw, shape, out):
-    if out is I32 or draw.flag():
+    if out is I32 or draw.chance(0.5):
         return finite(draw, I32, shape, 5000)
     return finite(draw, draw.choice((F32, BF16)), shape, 20)
 
