@@ -2,7 +2,7 @@
 
 import math
 
-from support.dtypes import BOOL, F32, I32, I64
+from support.dtypes import BOOL, F32, I8, I32, I64
 
 
 class Shapes:
