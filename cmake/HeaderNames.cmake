@@ -45,7 +45,7 @@ foreach(header IN LISTS wheel_headers)
   endif()
   if(EXISTS ${BELAY_TOOLKIT_BUILD}/include/${header}.h)
     belay_forwarding_header(${name} ${header}.h belay/torch_npu_types.h)
-  elseif(header MATCHES "^(acl/acl_prof|graph/operator)$")
+  elseif(header STREQUAL "graph/operator")
     belay_forwarding_header(${name} belay/torch_npu_types.h)
   else()
     file(CONFIGURE OUTPUT ${BELAY_TOOLKIT_BUILD}/include/${name}

@@ -4,6 +4,7 @@
 #define BELAY_TORCH_NPU_TYPES_H
 
 #include "../acl/acl.h"
+#include "../acl/acl_prof.h"
 
 #ifdef __cplusplus
 
@@ -16,8 +17,6 @@ using OperatorPtr = std::shared_ptr<Operator>;
 
 struct aclGraphDumpOption;
 struct aclmdlRICondTaskParams;
-struct aclprofAicoreEvents;
-struct aclprofConfig;
 struct aclprofStepInfo;
 struct aclrtMallocConfig;
 struct aclrtMemcpyBatchAttr;
@@ -26,7 +25,6 @@ struct aclrtUtilizationInfo;
 union aclrtStreamAttrValue;
 
 enum aclOpCompileFlag : unsigned;
-enum aclprofAicoreMetrics : unsigned;
 enum aclprofStepTag : unsigned;
 enum aclrtCmoType : unsigned;
 enum aclrtDevAttr : unsigned;

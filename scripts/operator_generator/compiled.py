@@ -82,7 +82,7 @@ def read_compiled(path: Path) -> list[CompiledOperator]:
         slots = tuple(_parse_slot(each, dtypes, place) for each in listed.split(","))
         arguments = tuple(slot.argument for slot in slots)
         rest = (arguments, parse_plan(plan, place), source, *parse_rules(rule_lines))
-        operators.append(CompiledOperator(Row(place, name, None, False, header, *rest), slots))
+        operators.append(CompiledOperator(Row(place, name, None, False, False, header, *rest), slots))
     return operators
 
 
@@ -99,7 +99,7 @@ def _unpack(number: int, argument: Argument) -> str:
     kind = argument.kind
     member = _ATTRIBUTES[kind][1] if kind in _ATTRIBUTES else "tensor"
     name = argument.name + "_given" * bool(kind.translator)
-    return f"{kind.as_const(True).c_type}{name} = values[{number}].{member};"
+    return f"{kind.as_const(True).c_type}{name} = bound[{number}].{member};"
 
 
 def _define(compiled: CompiledOperator, project: Project) -> str:
@@ -113,7 +113,7 @@ static const bl_slot {name}_slots[] = {{
 {slots}}};
 _Static_assert(BL_COUNT({name}_slots) <= BL_MOST_SLOTS, "{name} has too many arguments");
 
-static aclnnStatus {name}_phase_one(const bl_slot_value values[], uint64_t *workspaceSize,
+static aclnnStatus {name}_phase_one(const bl_slot_value bound[], uint64_t *workspaceSize,
                                     aclOpExecutor **executor) {{
   {body}
 }}

@@ -39,6 +39,7 @@ static const char *const KIND_NAMES[] = {
     [BL_HANDLE_TENSOR_LIST] = "tensor list",
     [BL_HANDLE_SCALAR_LIST] = "scalar list",
     [BL_HANDLE_EXECUTOR] = "executor",
+    [BL_HANDLE_PROFILER_CONFIG] = "profiler configuration",
     [BL_HANDLE_TENSOR_DESCRIPTION] = "tensor description",
     [BL_HANDLE_DATA_BUFFER] = "data buffer",
     [BL_HANDLE_ATTRIBUTES] = "attribute set",

@@ -13,6 +13,7 @@ static struct {
   const bl_memory_backend *_Atomic backend;
   atomic_size_t used[BL_MAX_DEVICES];
   _Atomic uint64_t peers[BL_MAX_DEVICES];  // a bit for each device
+  bl_core_limits core_limits[BL_MAX_DEVICES];
 } devices;
 
 void bl_devices_configure(const bl_soc *soc, int count, size_t capacity) {
@@ -22,10 +23,13 @@ void bl_devices_configure(const bl_soc *soc, int count, size_t capacity) {
   for (int device = 0; device < BL_MAX_DEVICES; device++) {
     atomic_store(&devices.used[device], 0);
     atomic_store(&devices.peers[device], 0);
+    bl_core_limits_clear(&devices.core_limits[device]);
   }
 }
 
 const bl_soc *bl_devices_soc(void) { return devices.soc; }
+
+bl_core_limits *bl_device_core_limits(int device) { return &devices.core_limits[device]; }
 
 void bl_devices_use(const bl_memory_backend *backend) { devices.backend = backend; }
 

@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 #include "base/status.h"
+#include "device/core_limits.h"
 #include "device/memory/backend.h"
 #include "device/soc.h"
 
@@ -27,6 +28,8 @@ BL_SHARED bl_status bl_device_check(long device, const char *name);
 bl_status bl_device_charge(int device, size_t size);
 void bl_device_refund(int device, size_t size);
 BL_SHARED void bl_device_memory_info(int device, size_t *out_free, size_t *out_total);
+
+BL_SHARED bl_core_limits *bl_device_core_limits(int device);
 
 // Access goes one way. A device can always touch its own memory.
 BL_SHARED void bl_device_enable_peer_access(int device, int peer);

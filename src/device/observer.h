@@ -109,7 +109,7 @@ static inline bool bl_observed(void) {
   } while (0)
 
 // It hears each event before the observers that were added earlier, and stays for good. Call while
-// the devices hold nothing.
+// the devices hold nothing, unless it can do with any part of a task's events.
 void bl_observer_add(bl_observer *observer);
 
 // Whether some observer wants the event `ran`, which costs a clock or two fences for each task.

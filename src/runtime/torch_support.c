@@ -12,6 +12,7 @@
 #include "device/observer.h"
 #include "device/queue/capture_rules.h"
 #include "report/backward_pass.h"
+#include "runtime/torch_messages.h"
 
 // ---- The task queue
 
@@ -101,6 +102,7 @@ void bl_torch_support_start(void) {
   static atomic_flag has_started = ATOMIC_FLAG_INIT;
   if (!bl_torch_npu_detect()) return;
   turn_off_task_queue();
+  bl_torch_messages_amend();
   if (!bl_site_here() || atomic_flag_test_and_set(&has_started)) return;
   bl_backward_passes_follow();
   if (bl_settings_want_checks()) watch_allocator();

@@ -12,6 +12,7 @@
 #include "device/lock.h"
 #include "device/observer.h"
 #include "report/output_file.h"
+#include "trace/task_arguments.h"
 #include "trace/trace_summary.h"
 
 // The Trace Event format leaves otherData to the writer.
@@ -106,35 +107,17 @@ static void add_to_track(json_t *event, bl_point point) {
   flush(false);
 }
 
-typedef struct {
-  json_t *arguments;
-  size_t bytes;
-} tally;
-
-static void add_argument(void *context, const bl_argument *argument) {
-  if (argument->is_workspace) return;  // only the checks ask for one
-  tally *self = context;
-  json_t *shape = argument->dtype ? json_array() : NULL;
-  for (int axis = 0; axis < argument->rank; axis++) {
-    json_array_append_new(shape, json_integer(argument->dims[axis]));
-  }
-  json_array_append_new(self->arguments, json_pack("{ss ss* so* sI}", "name", argument->name,
-                                                   "dtype", argument->dtype, "shape", shape,
-                                                   "bytes", (json_int_t)argument->bytes));
-  self->bytes += argument->bytes;
-}
-
 static void on_ran(const bl_task *task, bl_point point, int64_t start_ns, int64_t end_ns) {
-  tally found = {json_array(), 0};
-  bl_task_describe(task, (bl_task_visitor){.argument = add_argument, .context = &found});
+  size_t bytes = 0;
+  json_t *arguments = bl_task_arguments(task, &bytes);
   json_t *event =
       json_pack("{ss ss sf sf s{so* sI so}}", "name", task->name, "ph", "X", "ts",
                 (double)start_ns / 1e3, "dur", (double)(end_ns - start_ns) / 1e3, "args", "task_id",
                 point.stream ? json_integer(bl_task_id(point)) : NULL, "bytes",
-                (json_int_t)found.bytes, "arguments", found.arguments);
+                (json_int_t)bytes, "arguments", arguments);
   bl_lock(&lock);
   add_to_track(event, point);
-  bl_trace_summary_add(&trace.summary, task->name, end_ns - start_ns, found.bytes);
+  bl_trace_summary_add(&trace.summary, task->name, end_ns - start_ns, bytes);
   bl_unlock(&lock);
 }
 

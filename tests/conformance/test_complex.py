@@ -1,12 +1,13 @@
-"""Arithmetic on complex tensors, which the table does not draw. Every value here is exact."""
+"""Arithmetic on complex tensors, which the table does not draw."""
 
 import numpy as np
 import pytest
-from support.dtypes import C64, C128, F32, F64
+import torch
+from support.dtypes import BOOL, C64, C128, F32, F64, I64
 
 from .arguments import Out, scalar, tensor
 from .calls import literal_case
-from .case import build_case
+from .case import build_case, on_device
 from .expected import Expected
 from .refusal import expect_refusal
 
@@ -51,3 +52,86 @@ def test_one_operand(machine):
 def test_an_output_of_the_wrong_kind_is_refused(acl, operator, dtype):
     with acl.session():
         expect_refusal(acl, literal_case(operator, X, Out(dtype, X.shape)), ["out"])
+
+
+def test_a_complex_alpha_scales_the_other_operand(machine):
+    check(machine, "Sub", [X, X, scalar(C128, 2j)], X.values * (1 - 2j))
+    check(machine, "Rsubs", [X, scalar(C128, 1j), ALPHA], 1j - 2.5 * X.values)
+
+
+def test_comparisons_and_logic_see_both_parts(machine):
+    other = tensor(C64, [3, 2j, 0, -0.5 + 1j])
+    check(machine, "EqTensor", [ON_AXES, other], np.array([1, 0, 1, 0]), BOOL)
+    check(machine, "NeScalar", [ON_AXES, scalar(C128, -2j)], np.array([1, 0, 1, 1]), BOOL)
+    check(machine, "LogicalAnd", [ON_AXES, other], np.array([1, 1, 0, 1]), BOOL)
+    check(machine, "LogicalXor", [ON_AXES, tensor(F32, [0, 0, 0, 1])], np.array([1, 1, 0, 0]), BOOL)
+    check(machine, "Any", [tensor(C64, [[0, 1j], [0, 0]]), (1,), False], np.array([1, 0]), BOOL)
+
+
+def test_sums_and_products_of_many(machine):
+    many = tensor(C64, np.resize([1j, 1 + 1j, -1, 2 - 1j], (3, 7)))
+    check(machine, "Cumsum", [many, 1, C64], many.values.cumsum(1))
+    check(machine, "Prod", [many, C64], many.values.prod())
+    check(machine, "ProdDim", [many, 0, False, C64], many.values.prod(0))
+    check(machine, "Prod", [tensor(C64, []), C64], np.array(1))
+    check(machine, "Trace", [X], X.values.trace())
+    rows = tensor(C64, many.values.T.copy())
+    check(machine, "LinalgCross", [rows, tensor(C64, [[1j, 2, 3]]), 1], np.cross(rows.values, [1j, 2, 3]))
+    check(machine, "Linspace", [scalar(C128, 1j), scalar(I64, 2), 3], np.array([1j, 1 + 0.5j, 2]))
+    folded = [tensor(C64, [[1j, 2, 3j, 4]]), tensor(C64, [[0, 0]]), (1, 1)]
+    check(machine, "ReflectionPad1dBackward", folded, np.array([[6, 4j]]))
+    answer = Expected(many.values @ rows.values, C64, signed_zeros=False)
+    machine.check({"": build_case("Matmul", [many, rows, Out(C64), 0], answers=answer)})
+
+
+# Each quadrant, both sides of each cut, points near 0, and parts that overflow naive formulas.
+PARTS = [0.0, -0.0, 1e-6, -0.4, 0.9, -1.5, 3.0, 50.0, -60.0]
+POINTS = np.array([complex(x, y) for x in PARTS for y in PARTS if x or y])
+FUNCTIONS = {
+    **{name: getattr(np, name.lower()) for name in "Exp Exp2 Log Log2 Log10 Sqrt Reciprocal".split()},
+    **{name: getattr(np, name.lower()) for name in "Sin Cos Tan Sinh Cosh".split()},
+    "Asinh": np.arcsinh,
+    "Acosh": np.arccosh,
+    "Atanh": np.arctanh,
+    "Rsqrt": lambda z: 1 / np.sqrt(z),
+    "Sigmoid": lambda z: 1 / (1 + np.exp(-z)),
+}
+
+
+def check_close(machine, operator, arguments, want, dtype):
+    """The error is measured against the magnitude, as one part may be far the smaller."""
+    case = literal_case(operator, *arguments, Out(dtype, want.shape))
+    tolerance = 128 * np.finfo(dtype.carrier).eps
+    for backend in machine.backends:
+        with machine.acl.session(backend=backend), on_device(machine.acl, case) as (given, download):
+            machine.acl.launch(operator, *given)
+            machine.acl.synchronize()
+            got = case.arguments[-1].read(download())
+        np.testing.assert_allclose(got, want, tolerance, 1e-37, err_msg=f"{operator} on {backend}")
+
+
+@pytest.mark.parametrize("dtype", [C64, C128], ids=str)
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_function(machine, name, dtype):
+    z = tensor(dtype, POINTS)
+    check_close(machine, name, [z], FUNCTIONS[name](z.values.astype(np.complex128)), dtype)
+
+
+def test_powers_and_other_functions_of_small_numbers(machine):
+    z = tensor(C64, np.append(POINTS[abs(POINTS) < 3], 0))
+    wide = z.values.astype(np.complex128)
+    for exponent in (2, 3, 0.5, 2.5, 0):
+        check_close(machine, "PowTensorScalar", [z, scalar(F64, exponent)], np.power(wide, exponent), C64)
+    exponent = tensor(C64, [1.5 - 0.5j])
+    check_close(machine, "PowTensorTensor", [z, exponent], np.nan_to_num(wide**exponent.values), C64)
+    check_close(machine, "PowScalarTensor", [scalar(F64, -2), z], (-2 + 0j) ** wide, C64)
+    check_close(machine, "Sinc", [z], torch.sinc(torch.tensor(wide)).numpy(), C64)
+    check_close(machine, "SigmoidBackward", [z, z], wide * (wide * (1 - wide)).conj(), C64)
+
+
+def test_what_has_no_complex_form_is_refused(acl):
+    real = tensor(F32, [[1, 2], [3, 4]])
+    with acl.session():
+        expect_refusal(acl, literal_case("DivMod", X, X, 2, Out(C64, X.shape)), ["complex64"])
+        alpha = scalar(C128, 1j)
+        expect_refusal(acl, literal_case("Add", real, real, alpha, Out(F32, X.shape)), ["alpha"])

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support.backends import info
 
+from .compiled import OPERATORS as COMPILED
 from .table import FAMILIES
 
 SOURCE = Path(__file__).parents[2] / "src"
@@ -52,4 +53,5 @@ def test_an_entry_lies_in_the_family_of_its_row():
 def test_only_operators_lie_directly_in_a_family():
     headers = {path.relative_to(SOURCE / "ops") for path in SOURCE.glob("ops/*/*.h")}
     tables = {path.relative_to(TABLES).with_suffix(".h") for path in TABLES.glob("*/*.table")}
+    tables |= {Path(f"{each.row.header}.h") for each in COMPILED.values()}
     assert {path for path in headers if path.parent.name != "common"} == tables

@@ -12,6 +12,7 @@ from pathlib import Path
 # Registered before torch_npu's handler, so it runs after that has finalised the runtime.
 atexit.register(lambda: alive_at_exit.clear())
 
+import features  # noqa: E402
 import torch  # noqa: E402
 import torch.distributed as dist  # noqa: E402
 import torch.nn.functional as F  # noqa: E402
@@ -253,6 +254,6 @@ if __name__ == "__main__":
         if (child := os.fork()) == 0:
             for number, suffix in ((1, "out"), (2, "err")):
                 os.dup2(os.open(f"{name}.{suffix}", os.O_WRONLY | os.O_CREAT | os.O_TRUNC), number)
-            globals()[name]()
+            (globals() | vars(features))[name]()
             break
         Path(f"{name}.status").write_text(str(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])))

@@ -105,6 +105,8 @@ bl_status bl_stream_acquire(const void *handle, bl_stream **out_stream) {
 
 void bl_stream_release(bl_stream *stream) { bl_object_release((bl_object *)stream); }
 
+bl_core_limits *bl_stream_core_limits(bl_stream *stream) { return &stream->core_limits; }
+
 int bl_stream_device(const bl_stream *stream) { return stream->device; }
 
 int bl_stream_id(const bl_stream *stream) { return bl_queue_id(stream->queue); }

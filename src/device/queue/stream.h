@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/status.h"
+#include "device/core_limits.h"
 #include "device/queue/task.h"
 
 typedef struct bl_stream bl_stream;
@@ -18,6 +19,8 @@ BL_SHARED bl_status bl_stream_acquire(const void *handle, bl_stream **out_stream
 BL_SHARED void bl_stream_release(bl_stream *stream);
 
 BL_SHARED int bl_stream_device(const bl_stream *stream);
+
+BL_SHARED bl_core_limits *bl_stream_core_limits(bl_stream *stream);
 
 // Takes ownership of `task`, even on failure. Waits while the queue is full.
 BL_SHARED bl_status bl_stream_enqueue(bl_stream *stream, bl_task *task);

@@ -14,6 +14,7 @@ struct bl_stream {
   const void *context;  // the handle of the one that the program made it in; otherwise NULL
   bool is_default;
   atomic_bool has_failure_mode;  // the program has set one
+  bl_core_limits core_limits;
   bl_queue *queue;
   // The graph that takes its tasks, or NULL. Written and dereferenced under bl_objects_lock.
   struct bl_graph *_Atomic capture;

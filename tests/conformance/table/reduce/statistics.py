@@ -14,6 +14,7 @@ from ...arguments import Out, Tensor
 from ...draw import Discard
 from ...expected import Expected, ulps, within
 from ...semantics import compute_type, in_torch
+from ..common.autograd import in_double, near, rounded
 from ..common.indices import brief, small_integers
 from .reduce import (
     NORM_ULPS,
@@ -72,6 +73,26 @@ def _distances(first, second, order, *_):
     return Expected(want, first.dtype, ulps(NORM_ULPS, want, compute_type(first.dtype).carrier))
 
 
+def _draw_distances_backward(draw):
+    dtype, (*batch, width) = draw.dtype(FLOATS), draw.shape(min_rank=1, empty=False)[-3:]
+    rows, width = [draw.randint(2, 4) for _ in "12"], min(width, 40)
+    first, second = (small_integers(draw, dtype, (*batch, count, width)) for count in rows)
+    order = draw.choice((3.0, 2.5, 2.0, 1.0, 0.5, 0.0, -1.0))
+    distances = _distances(first, second, math.inf if order < 0 else order).values
+    gradient = small_integers(draw, dtype, distances.shape)
+    return [gradient, first, second, rounded(dtype, distances), order, Out(dtype)]
+
+
+def _distances_backward(gradient, first, second, distances, order, _out):
+    weights, *rest = map(in_double, (gradient, first, second))
+    rest += [math.inf if order < 0 else order, in_double(distances)]
+    want = torch.ops.aten._cdist_backward(weights, *rest).numpy()
+    # The terms of a sum may cancel. Each is at most its weight, unless the order is below 1.
+    slope = np.maximum(rest[-1].numpy(), 1) ** (0.5 if order == 0.5 else 0)
+    sizes = (weights.abs().numpy() * slope).sum(-1, keepdims=True)
+    return near(want, first.dtype, NORM_ULPS, np.broadcast_to(sizes, want.shape))
+
+
 def _draw_pairs(draw):
     rows, _, order, _, out = _draw_distances(draw)
     if not rows.values.size:
@@ -93,5 +114,6 @@ ENTRIES = {
     "StdMeanCorrection": _variance(root=True, with_means=True),
     "LogSumExp": brief(_draw_log_sum_exp, _log_sum_exp, (1,)),
     "Cdist": brief(_draw_distances, _distances),
+    "CdistBackward": brief(_draw_distances_backward, _distances_backward),
     "Pdist": brief(_draw_pairs, _pair_distances),
 }
