@@ -60,8 +60,10 @@ const bl_typed_microkernels FOR_ISA(PASTE(bl_microkernels_, TYPE, , )) = {
             [BL_I4] = dot_i4,
         },
     .add_rows = {[BL_F32] = add_rows_own, [BL_F16] = add_rows_f16, [BL_BF16] = add_rows_bf16},
-    .dot_shared = {[BL_F32] = dot_shared_own, [BL_F16] = dot_shared_f16, [BL_BF16] = dot_shared_bf16},
-    .add_shared = {[BL_F32] = add_shared_own, [BL_F16] = add_shared_f16, [BL_BF16] = add_shared_bf16},
+    .dot_shared =
+        {[BL_F32] = dot_shared_own, [BL_F16] = dot_shared_f16, [BL_BF16] = dot_shared_bf16},
+    .add_shared =
+        {[BL_F32] = add_shared_own, [BL_F16] = add_shared_f16, [BL_BF16] = add_shared_bf16},
     .arrange_for_i4 = arrange_for_i4,
     .unpack_i4 = unpack_i4,
     .dequantise = dequantise,

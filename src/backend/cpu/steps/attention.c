@@ -121,7 +121,8 @@ static void find_head(bl_attention_place *at, int64_t head) {
   }
 }
 
-bl_attention_place bl_attention_begin(const bl_attention_job *job, int64_t block, int slot, void *scratch) {
+bl_attention_place bl_attention_begin(const bl_attention_job *job, int64_t block, int slot,
+                                      void *scratch) {
   bl_attention_state *own = (bl_attention_state *)bl_workspace_in(scratch) + slot;
   bl_attention_place at = {.job = job,
                            .band = job->step->attention.band,
@@ -250,7 +251,8 @@ bool bl_attention_next_keys(bl_attention_place *at) {
       at->keys.count = BL_MIN(at->keys.count, job->page_length - first % job->page_length);
     at->bias = bl_attention_read_over_scores(at, BL_ROLE_BIAS);
     at->mask = bl_attention_read_over_scores(at, BL_ROLE_MASK);
-  } while (all_equal(at, at->bias, BL_MAXIMUM, -INFINITY) || all_equal(at, at->mask, BL_MINIMUM, 1));
+  } while (all_equal(at, at->bias, BL_MAXIMUM, -INFINITY) ||
+           all_equal(at, at->mask, BL_MINIMUM, 1));
   return true;
 }
 

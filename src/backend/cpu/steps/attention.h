@@ -60,7 +60,7 @@ typedef struct {
   const int32_t *pages;  // of its sequence, or NULL
   bl_band band;
   const char *bias, *mask;  // of the present scores, as bl_attention_read_over_scores gives them
-  int64_t keys_end;  // of those that the band lets any of the queries see
+  int64_t keys_end;         // of those that the band lets any of the queries see
   bl_scores scores;
   bl_attention_state *state;
   void *scratch;
@@ -70,7 +70,8 @@ void bl_attention_open(bl_attention_job *out_job, const bl_bound_step *bound);
 
 // Loads block number `block` of all the heads' queries, scaled, and clears the results. `slot`
 // says which of the states in the workspace it takes.
-bl_attention_place bl_attention_begin(const bl_attention_job *job, int64_t block, int slot, void *scratch);
+bl_attention_place bl_attention_begin(const bl_attention_job *job, int64_t block, int slot,
+                                      void *scratch);
 
 // Moves to the next block of keys that is not all hidden. False if there is none.
 bool bl_attention_next_keys(bl_attention_place *at);
