@@ -17,6 +17,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 NEW_TOKENS = 24
 # The long prompts take several chunks and span several of the cache's blocks of 128 tokens.
 OPTIONS = ["--max-model-len=512", "--max-num-seqs=8", "--max-num-batched-tokens=160"]
+OPTIONS += ["--num-gpu-blocks-override=48", "--shutdown-timeout=30"]
 # With it, vllm-ascend 0.23.0 samples from a tensor that another stream may be overwriting.
 OPTIONS += ["--no-async-scheduling"]
 NOTES = "".join(f"Pitch {n} is {20 + n * 7 % 23} metres long. " for n in range(1, 25))

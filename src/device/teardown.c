@@ -6,6 +6,7 @@
 #include "device/memory/virtual_memory.h"
 #include "device/observer.h"
 #include "device/queue/callback.h"
+#include "device/queue/signal.h"
 #include "device/queue/stream_state.h"
 #include "device/resource.h"
 
@@ -17,6 +18,7 @@ static void destroy_all(bl_handle_kind kind) {
 
 void bl_devices_tear_down(void) {
   bl_callbacks_forget_all();  // a subscriber that has gone must not hold a stream up
+  bl_signals_shut_down();
   (void)bl_queues_join(BL_EVERY_DEVICE, BL_FOREVER);
   bl_faults_await_handler();
   BL_EMIT(stopping);

@@ -77,11 +77,14 @@ static aclError execute(const char *name, aclDataType type, aclFormat format, ui
 TEST(only_a_plain_identity_needs_no_compiler) {
   uint8_t *result = device_bytes(64, 0);
   REFUSED(execute("Relu", ACL_FLOAT, ACL_FORMAT_ND, result), 200001, "the operator Relu");
-  REFUSED(execute("Identity", ACL_FLOAT, ACL_FORMAT_FRACTAL_NZ, result), 200001, "Identity");
+  REFUSED(execute("Identity", ACL_FLOAT, ACL_FORMAT_NC1HWC0, result), 200001, "Identity");
   REFUSED(execute("Identity", ACL_INT32, ACL_FORMAT_ND, result), 200001, "Identity");
   assert_true(holds(result, 64, 0));
   OK(execute("Identity", ACL_FLOAT, ACL_FORMAT_ND, result));
   assert_true(holds(result, 64, 7));
+  uint8_t *weight = device_bytes(64, 0);
+  OK(execute("Identity", ACL_FLOAT, ACL_FORMAT_FRACTAL_NZ, weight));
+  assert_true(holds(weight, 64, 7));
 }
 
 int main(void) {

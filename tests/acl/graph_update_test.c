@@ -1,4 +1,5 @@
 // Task groups and external events, with which a server changes a graph between its replays.
+#include "base/macros.h"
 #include "fixture.h"
 
 static void begin(void) { OK(aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL)); }
@@ -120,6 +121,58 @@ TEST(a_held_stream_takes_more_than_its_depth_and_can_be_destroyed) {
   assert_true(holds(bytes, 8, 0));
 }
 
+TEST(a_value_holds_a_replay_as_torch_npu_arranges_it) {
+  uint8_t *bytes = device_bytes(8, 0);
+  void *word = NULL;
+  begin();
+  OK(aclrtMalloc(&word, 32, ACL_MEM_MALLOC_NORMAL_ONLY));
+  REFUSED(aclrtMemset(word, 32, 0, 32), 107030, "captur");
+  aclmdlRICaptureMode mode = ACL_MODEL_RI_CAPTURE_MODE_RELAXED;
+  OK(aclmdlRICaptureThreadExchangeMode(&mode));
+  assert_int_equal(mode, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL);
+  OK(aclrtMemset(word, 32, 0, 32));
+  OK(aclmdlRICaptureThreadExchangeMode(&mode));
+  OK(aclrtValueWait(word, 1, ACL_STREAM_WAIT_VALUE_EQ, stream));
+  OK(aclrtValueWrite(word, 0, 0, stream));
+  aclrtTaskGrp group = capture_fill(bytes, 0);
+  aclmdlRI graph = end();
+  for (int round = 1; round <= 5; round++) {
+    OK(aclmdlRIExecuteAsync(graph, stream));
+    REFUSED(aclrtSynchronizeStreamWithTimeout(stream, 3), 507046, "time-out");
+    update_fill(group, bytes, round);
+    OK(aclrtValueWrite(word, 1, 0, other_stream));
+    OK(aclrtSynchronizeStream(stream));
+    assert_true(holds(bytes, 8, round) && holds(word, 8, 0));
+  }
+}
+
+TEST(each_relation_ends_a_wait_whatever_writes_the_word) {
+  static const struct {
+    uint32_t flag;
+    uint64_t value, too_early, right;
+  } WAITS[] = {{ACL_STREAM_WAIT_VALUE_GEQ, 5, 4, 6},
+               {ACL_STREAM_WAIT_VALUE_GEQ, UINT64_MAX, UINT64_MAX - 1, 1},
+               {ACL_STREAM_WAIT_VALUE_EQ, 5, 6, 5},
+               {ACL_STREAM_WAIT_VALUE_AND, 6, 9, 3},
+               {ACL_STREAM_WAIT_VALUE_NOR, ~UINT64_C(6), 6, 2}};
+  uint8_t *word = device_bytes(8, 0);
+  for (int i = 0; i < 2 * BL_COUNT(WAITS); i++) {
+    const __typeof__(*WAITS) *wait = &WAITS[i / 2];
+    OK(aclrtValueWrite(word, wait->right, 0, stream));
+    OK(aclrtMemcpyAsync(word, 8, &wait->too_early, 8, ACL_MEMCPY_HOST_TO_DEVICE, stream));
+    if (i % 2) OK(aclrtValueWrite(word, wait->too_early, 0, stream));
+    OK(aclrtSynchronizeStream(stream));
+    OK(aclrtValueWait(word, wait->value, wait->flag, stream));
+    REFUSED(aclrtSynchronizeStreamWithTimeout(stream, 3), 507046, "time-out");
+    OK(aclrtMemcpyAsync(word, 8, &wait->right, 8, ACL_MEMCPY_HOST_TO_DEVICE, other_stream));
+    OK(aclrtSynchronizeStream(stream));
+  }
+  uint64_t on_host = 0;
+  REFUSED(aclrtValueWait(&on_host, 0, 0, stream), 107000, "devAddr");
+  REFUSED(aclrtValueWait(word, 0, 4, stream), 100000, "flag is 4");
+  OK(aclrtValueWait(word, 99, ACL_STREAM_WAIT_VALUE_EQ, stream));  // aclFinalize must not hang
+}
+
 TEST(misplaced_calls_are_refused_and_change_nothing) {
   uint8_t *bytes = device_bytes(8, 0);
   aclrtTaskGrp none = NULL;
@@ -153,6 +206,8 @@ int main(void) {
       DEVICE_TEST(a_held_stream_holds_its_waiters_and_follows_the_recording_stream),
       DEVICE_TEST(a_graph_can_record_an_external_event),
       DEVICE_TEST(a_held_stream_takes_more_than_its_depth_and_can_be_destroyed),
+      DEVICE_TEST(a_value_holds_a_replay_as_torch_npu_arranges_it),
+      DEVICE_TEST(each_relation_ends_a_wait_whatever_writes_the_word),
       DEVICE_TEST(misplaced_calls_are_refused_and_change_nothing),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

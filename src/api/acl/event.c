@@ -2,6 +2,7 @@
 
 #include "api/acl/entry.h"
 #include "device/context.h"
+#include "device/queue/signal.h"
 
 static bl_status create_event(aclrtEvent *out_event, uint32_t flag, bl_event_maker maker) {
   const bool is_external = flag == ACL_EVENT_EXTERNAL && maker == BL_EVENT_WITH_FLAG;
@@ -102,4 +103,18 @@ aclError aclrtEventElapsedTime(float *ms, aclrtEvent startEvent, aclrtEvent endE
   REQUIRE_POINTER(ms);
   return RESULT_WHERE(elapsed_ms(startEvent, endEvent, ms), BL_WRONG_STATE,
                       ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID);
+}
+
+aclError aclrtValueWrite(void *devAddr, uint64_t value, uint32_t flag, aclrtStream stream) {
+  REQUIRE_POINTER(devAddr);
+  REQUIRE_ZERO(flag);
+  ACQUIRE_STREAM(held, stream);
+  return RESULT(bl_signal_enqueue_at(devAddr, BL_WRITE, value, held));
+}
+
+aclError aclrtValueWait(void *devAddr, uint64_t value, uint32_t flag, aclrtStream stream) {
+  REQUIRE_POINTER(devAddr);
+  REQUIRE_UP_TO(flag, ACL_STREAM_WAIT_VALUE_NOR);
+  ACQUIRE_STREAM(held, stream);
+  return RESULT(bl_signal_enqueue_at(devAddr, (bl_signal_action)flag, value, held));
 }

@@ -13,15 +13,18 @@ static bl_status check_chip(void) {
 }
 
 aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode mode) {
-  static const bl_capture_mode MODES[] = {
-      [ACL_MODEL_RI_CAPTURE_MODE_GLOBAL] = BL_RESTRICTS_ALL,
-      [ACL_MODEL_RI_CAPTURE_MODE_THREAD_LOCAL] = BL_RESTRICTS_OWN,
-      [ACL_MODEL_RI_CAPTURE_MODE_RELAXED] = BL_RESTRICTS_NONE};
   REQUIRE_UP_TO(mode, ACL_MODEL_RI_CAPTURE_MODE_RELAXED);
   ACQUIRE_STREAM(held, stream);
   TRY(check_chip());
   TRY(bl_torch_check_capture());
-  return RESULT(bl_capture_begin(held, MODES[mode]));
+  return RESULT(bl_capture_begin(held, (bl_capture_mode)mode));
+}
+
+aclError aclmdlRICaptureThreadExchangeMode(aclmdlRICaptureMode *mode) {
+  REQUIRE_POINTER(mode);
+  REQUIRE_UP_TO(*mode, ACL_MODEL_RI_CAPTURE_MODE_RELAXED);
+  *mode = (aclmdlRICaptureMode)bl_capture_exchange_mode((bl_capture_mode)*mode);
+  return ACL_SUCCESS;
 }
 
 aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI *modelRI) {

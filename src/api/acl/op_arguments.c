@@ -110,7 +110,10 @@ aclError aclSetTensorFormat(aclTensorDesc *desc, aclFormat format) {
 
 int64_t bl_acl_plain_size(const aclTensorDesc *desc) {
   const description *self = (description *)bl_handle_peek(BL_HANDLE_TENSOR_DESCRIPTION, desc);
-  if (!self || self->stored_format != self->format) return -1;
+  // Belay never rearranges a weight into FRACTAL_NZ, so that tag too goes with row-major order.
+  if (!self || (self->stored_format != self->format && self->stored_format != ACL_FORMAT_FRACTAL_NZ)) {
+    return -1;
+  }
   int64_t size = (int64_t)aclDataTypeSize(self->type);
   if (size == 0) return -1;
   for (size_t axis = 0; axis < self->rank; axis++) {

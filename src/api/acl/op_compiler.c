@@ -65,7 +65,7 @@ static aclError refuse_operator(const char *entry, const char *name) {
   return bl_acl_refuse(entry, BL_ACL_UNSUPPORTED);
 }
 
-// torch_npu.npu_format_cast comes to this whenever tiled formats are turned off.
+// torch_npu.npu_format_cast comes to this.
 static bool is_copy(const char *name, int input_count, const aclTensorDesc *const inputs[],
                     int output_count, const aclTensorDesc *const outputs[]) {
   if (!name || strcmp(name, "Identity") != 0) return false;

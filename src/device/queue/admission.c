@@ -13,8 +13,13 @@ static bool is_admitted(const bl_mark *mark) {
   return !mark || !mark->queue || mark->ticket <= mark->queue->admitted;
 }
 
+static void ask(bl_queue *queue, bl_task *task, bool may_look) {
+  const bl_mark start = {queue, queue->admitted};
+  if (task->admit && task->admit(task, &start, may_look)) task->admit = NULL;
+}
+
 static bool may_admit(bl_queue *queue, bl_task *task) {
-  if (task->admit && task->admit(task, &(bl_mark){queue, queue->admitted})) task->admit = NULL;
+  ask(queue, task, false);
   return (!task->admit && is_admitted(task->awaited)) || queue->abandoned;
 }
 
@@ -66,6 +71,20 @@ bl_status bl_admission_append(bl_queue *queue, bl_task *first) {
   return needs_worker ? bl_runner_hurry(queue, queue->admitted) : BL_OK;
 }
 
+void bl_admission_look(bl_queue *queue) {
+  if (bl_queue_completed(queue) < queue->admitted) return;
+  ask(queue, queue->held, true);
+  bl_admission_retry();
+}
+
+void bl_admission_abandon_held(void) {
+  for (bl_queue *queue = bl_open_queues; queue; queue = queue->next) {
+    queue->abandoned |= queue->held != NULL;
+    bl_queue_update_discarding(queue);
+  }
+  bl_admission_retry();
+}
+
 static void warn_of_hold(const bl_queue *queue) {
   const bl_task *task = queue->held;
   const bl_finding finding = {
@@ -73,9 +92,9 @@ static void warn_of_hold(const bl_queue *queue) {
       .kind = BL_FINDING_DEADLOCK,
       .places = {{"the wait was launched", task->site},
                  {"captured", task->captured ? task->captured->site : NULL}},
-      .help = "record the event on another stream before waiting for this one, once for each replay"};
+      .help = "record the event, or write the value, on another stream, once for each replay"};
   bl_finding_report(&finding,
-                    "stream %d has waited %d seconds for an external event that is not recorded",
+                    "stream %d has waited %d seconds for an external event or a value that nothing gives",
                     queue->id, SUSPICIOUS_MS / 1000);
 }
 

@@ -13,6 +13,12 @@ bl_status bl_admission_append(bl_queue *queue, bl_task *first);
 // Looks at every held task again.
 void bl_admission_retry(void);
 
+// For the worker of a queue that holds tasks: lets the first look at device memory.
+void bl_admission_look(bl_queue *queue);
+
+// Abandons each queue that holds tasks.
+void bl_admission_abandon_held(void);
+
 // Sleeps on the queue's `progress` while its tasks are held. Returns false if the deadline passed.
 bool bl_admission_await(bl_queue *queue, int64_t deadline);
 

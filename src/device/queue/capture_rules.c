@@ -12,14 +12,23 @@ static bl_capture_watch *_Atomic watches;
 
 bool bl_capture_is_under_way(void) { return watches != NULL; }
 
+static _Thread_local bl_capture_mode thread_mode;
+
+bl_capture_mode bl_capture_exchange_mode(bl_capture_mode mode) {
+  const bl_capture_mode previous = thread_mode;
+  thread_mode = mode;
+  return previous;
+}
+
 bool bl_capture_restricts_thread(int device) {
   if (!atomic_load_explicit(&watches, memory_order_relaxed)) return false;
+  if (thread_mode == BL_RESTRICTS_NONE) return false;
   bool restricts = false;
   bl_lock(&bl_objects_lock);
   for (const bl_capture_watch *each = watches; each; each = each->next) {
     const bool is_own = each->thread == bl_thread_id();
-    restricts |= each->device == device &&
-                 (each->mode == BL_RESTRICTS_ALL || (each->mode == BL_RESTRICTS_OWN && is_own));
+    const bool binds_all = each->mode == BL_RESTRICTS_ALL && thread_mode == BL_RESTRICTS_ALL;
+    restricts |= each->device == device && (is_own ? each->mode != BL_RESTRICTS_NONE : binds_all);
   }
   bl_unlock(&bl_objects_lock);
   return restricts;

@@ -4,11 +4,15 @@
 
 #include "device/queue/task.h"
 
-// Which threads must not wait for the device meanwhile.
+// Which threads must not wait for the device meanwhile. The order is the vendor's.
 typedef enum { BL_RESTRICTS_ALL, BL_RESTRICTS_OWN, BL_RESTRICTS_NONE } bl_capture_mode;
 
 // Whether any stream is capturing.
 bool bl_capture_is_under_way(void);
+
+// Says which captures restrict the calling thread: at first all, or else its own or none. Returns
+// the previous mode.
+BL_SHARED bl_capture_mode bl_capture_exchange_mode(bl_capture_mode mode);
 
 // Whether a capture on the device restricts the calling thread. Call with no lock held.
 BL_SHARED bool bl_capture_restricts_thread(int device);

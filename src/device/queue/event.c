@@ -147,7 +147,7 @@ static bl_status stamp(bl_stream *stream, recording *fresh) {
 static bl_status record(event *self, bl_stream *stream) {
   BL_TRY(bl_task_group_check_none(stream));
   BL_TRY(bl_event_take_signal(self->kind, &self->holds_signal));
-  if (self->signal) BL_TRY(bl_signal_enqueue(self->signal, BL_SIGNAL_SET, stream));
+  if (self->signal) BL_TRY(bl_signal_enqueue(self->signal, BL_WRITE, 1, stream));
   recording *fresh = calloc(1, sizeof *fresh);
   if (!fresh) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory to record an event");
   bl_object_init(&fresh->object, destroy_recording);
@@ -199,19 +199,19 @@ static bl_status acquire_observable(const void *handle, const char *name, record
 }
 
 // Does nothing unless the event is external.
-static bl_status act_on_signal(const void *handle, bl_signal_action action, bl_stream *stream,
+static bl_status act_on_signal(const void *handle, bl_signal_action action, uint64_t value, bl_stream *stream,
                                bool *out_is_external) {
   BL_TRY(bl_task_group_check_none(stream));
   event *self = (event *)bl_handle_acquire(BL_HANDLE_EVENT, handle);
   *out_is_external = self && self->signal;
-  const bl_status status = *out_is_external ? bl_signal_enqueue(self->signal, action, stream) : BL_OK;
+  const bl_status status = *out_is_external ? bl_signal_enqueue(self->signal, action, value, stream) : BL_OK;
   bl_object_release((bl_object *)self);
   return status;
 }
 
 bl_status bl_event_reset(const void *handle, bl_stream *stream) {
   bool is_external = false;
-  BL_TRY(act_on_signal(handle, BL_SIGNAL_CLEAR, stream, &is_external));
+  BL_TRY(act_on_signal(handle, BL_WRITE, 0, stream, &is_external));
   recording *latest = NULL;
   BL_TRY(acquire_latest(handle, "event", &latest));
   const bool applies = latest && !bl_stream_is_capturing(stream);
@@ -240,7 +240,7 @@ static bl_status block_stream(recording *latest, bl_stream *stream) {
 
 bl_status bl_event_block_stream(const void *handle, bl_stream *stream) {
   bool is_external = false;
-  BL_TRY(act_on_signal(handle, BL_SIGNAL_WAIT, stream, &is_external));
+  BL_TRY(act_on_signal(handle, BL_WAIT_EQUAL, 1, stream, &is_external));
   if (is_external) return BL_OK;
   recording *latest = NULL;
   BL_TRY(acquire_latest(handle, "event", &latest));

@@ -5,7 +5,7 @@
 #include "base/thread.h"
 #include "device/lock.h"
 #include "device/observer.h"
-#include "device/queue/queue_state.h"
+#include "device/queue/admission.h"
 
 // Signalling the worker at each launch would cost more than a small operator. Instead it looks
 // once a doze while the queue is in use, and sleeps after IDLE_DOZES without a new task. It leaves
@@ -148,11 +148,12 @@ typedef struct {
 // Decides, after a doze, whether the tasks so far have waited long enough.
 static void look(bl_queue *queue, observation *seen) {
   const bool quiet = queue->submitted == seen->submitted;
+  if (quiet && queue->held) bl_admission_look(queue);
   if (quiet || queue->first) bl_queue_retire_if_idle(queue);
   const uint64_t completed = bl_queue_completed(queue);
   const bool stalled = can_start(queue) && completed == seen->completed;
   seen->stalled_dozes = stalled ? seen->stalled_dozes + 1 : 0;
-  seen->idle_dozes = quiet && !has_work(queue) ? seen->idle_dozes + 1 : 0;
+  seen->idle_dozes = quiet && !has_work(queue) && !queue->held ? seen->idle_dozes + 1 : 0;
   if (can_start(queue) && (quiet || seen->stalled_dozes >= PATIENT_DOZES)) {
     queue->urgent = queue->submitted;
   }

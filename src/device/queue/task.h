@@ -39,8 +39,9 @@ typedef struct bl_task {
   const struct bl_mark *awaited;
 
   // Called with bl_queues_lock when the tasks before it, which end at `start`, have been admitted.
-  // It may change `kind` and `*awaited`. False holds the task, and it is asked again later.
-  bool (*admit)(struct bl_task *task, const struct bl_mark *start);
+  // It may change `kind` and `*awaited`. False holds the task, and it is asked again later. If it
+  // `may_look`, those tasks have also finished, and it may read device memory.
+  bool (*admit)(struct bl_task *task, const struct bl_mark *start, bool may_look);
   // If the task is captured, each replay queues what this returns: NULL if memory is short.
   struct bl_task *(*spawn)(const struct bl_task *task);
 

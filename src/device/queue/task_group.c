@@ -69,8 +69,8 @@ static member *create_member(group *owner, size_t index, bl_task task) {
 
 // ---- In a replay
 
-static bool take_current(bl_task *task, const bl_mark *start) {
-  (void)start;
+static bool take_current(bl_task *task, const bl_mark *start, bool may_look) {
+  (void)start, (void)may_look;
   member *self = (member *)task;
   self->taken = self->owner->current;
   bl_object_retain(&self->taken->object);

@@ -14,11 +14,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
+MOST_DEFAULT_MEMORY = 16 << 30  # no chip that vllm-ascend supports has less
+
 # PyTorch drops the operators of a library that is deleted.
 _libraries: list[Any] = []
 
 
 def register() -> None:
+    _limit_device_memory()
     from vllm.platforms import current_platform
     from vllm.triton_utils import HAS_TRITON
 
@@ -32,6 +35,15 @@ def register() -> None:
     _hide_machine_code()
     _define_operators()
     _replace_slot_mapping_kernel()
+
+
+def _limit_device_memory() -> None:
+    """vLLM fills nine tenths of each device, and by default each may take all the host's memory."""
+    if os.environ.get("BELAY_DEVICE_MEMORY") or os.environ.get("BELAY_BACKEND") == "cuda":
+        return
+    host = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    share = host // 4 // int(os.environ.get("BELAY_DEVICES") or 1)
+    os.environ["BELAY_DEVICE_MEMORY"] = str(min(share, MOST_DEFAULT_MEMORY))
 
 
 def _hide_machine_code() -> None:

@@ -97,6 +97,7 @@ def _gemm(a, b, addend, alpha, beta, transposes_a, transposes_b, out, _cube_math
 ENTRIES = {
     "Addbmm": Entry(lambda draw: _draw_batches(draw, True), _oracle(lambda a, b: (a @ b).sum(0))),
     "Addmm": Entry(_draw_addmm, _oracle(), effort=2),
+    "AddmmWeightNz": Entry(_draw_addmm, _oracle(), effort=0.25),
     "Addmv": Entry(_draw_addmv, _addmv),
     "Addr": Entry(_draw_addr, _addr),
     "Baddbmm": Entry(_draw_batches, _oracle()),

@@ -170,8 +170,10 @@ def _quantised(x, weight, scale, offset, quant_scale, quant_offset, bias, group,
 
 ENTRIES = {
     "BatchMatMul": Entry(_draw_batch, _matmul, effort=2),
+    "BatchMatMulWeightNz": Entry(_draw_batch, _matmul, effort=0.25),
     "Dot": Entry(_draw_dot, _dot),
     "Matmul": Entry(_draw_matmul, _matmul, effort=3),
+    "MatmulWeightNz": Entry(_draw_mm, _matmul, effort=0.25),
     "Mm": Entry(_draw_mm, _matmul, effort=4),
     "Mv": Entry(_draw_mv, _matmul, effort=2),
     "TransposeBatchMatMul": Entry(_draw_permuted, _permuted, optional=(2, 3)),
