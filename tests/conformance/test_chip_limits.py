@@ -84,7 +84,9 @@ def _cached_rotation(size):
 
 
 def _interleaved(d=64, heads=1):
-    return dict.fromkeys(("x", "out"), half(1, 2, 2, d)) | dict.fromkeys(("cos", "sin"), half(1, heads, 2, d))
+    return dict.fromkeys(("x", "out"), half(1, 2, 2, d)) | dict.fromkeys(
+        ("cos", "sin"), half(1, heads, 2, d)
+    )
 
 
 def rotation(s=2, d=64, layout=1, cos_heads=1, cos_size=None, b=1, mode=b"half"):

@@ -1,7 +1,5 @@
 #include "ops/attention/attention.h"
 
-#include <math.h>
-
 #include "ops/attention/helpers/block_table.h"
 #include "ops/common/terms.h"
 #include "ops/common/views.h"
@@ -111,7 +109,8 @@ static void attend(bl_plan *plan, const arguments *given, run at, bl_attention *
       paging ? bl_attend_in_pages(plan, part, paging) : bl_attend(plan, part);
   if (has_sinks) {
     const bl_tensor top = *BL_TERM(MAX, &found.tops, &given->sinks);
-    const bl_tensor *share = BL_TERM(MUL, &found.sums, BL_TERM(WEIGHT, &found.tops, &top, BL_REAL(1)));
+    const bl_tensor *share =
+        BL_TERM(MUL, &found.sums, BL_TERM(WEIGHT, &found.tops, &top, BL_REAL(1)));
     const bl_tensor sum = *BL_TERM(ADD, share, BL_TERM(WEIGHT, &given->sinks, &top, BL_REAL(1)));
     BL_SET(&out, MUL, &part->out, BL_TERM(DIV, share, BL_TERM(MAX, &sum, BL_REAL(1))));
     found = (bl_softmax_statistics){top, sum};
@@ -327,30 +326,4 @@ bl_status bl_op_incremental_attention(bl_plan *plan, bl_attention_options option
   BL_REQUIRE(given.query.dims[BL_AXIS_TOKEN] == 1,
              "%s has shape %s; it must hold one token a sequence", query->name, BL_SHAPE(query));
   return bl_op_attention(plan, &options);
-}
-
-bl_status bl_op_split_heads(bl_plan *plan, const bl_tensor *packed, const bl_tensor *bias,
-                            int64_t heads, const bl_tensor *const outs[]) {
-  BL_TRY(bl_check_rank(packed, 3, 3));
-  BL_TRY(bl_check_range("numHeads", heads, 1, INT32_MAX));
-  const int64_t *dims = packed->dims, size = dims[2] / (3 * heads);
-  BL_REQUIRE(dims[2] % (3 * heads) == 0,
-             "%s has shape %s; its last length must be a multiple of 3 times numHeads, %" PRId64,
-             packed->name, BL_SHAPE(packed), heads);
-  const bl_tensor row = bl_shape(1, dims + 2);
-  BL_TRY(bl_check_shape(bias, &row));
-  const bl_tensor shape = bl_shape(4, (int64_t[]){dims[0], heads, dims[1], size});
-  for (int i = 0; i < 3; i++) {
-    BL_TRY(bl_check_shape(outs[i], &shape));
-    bl_tensor terms[] = {*packed, bl_broadcast(bias, packed)};
-    for (int t = 0; t < 2; t++) {
-      const bl_tensor third = bl_slice(&terms[t], 2, i * heads * size, heads * size, 1);
-      BL_TRY(bl_undo_layout(&third, BL_BSH, heads, heads, &terms[t]));
-    }
-    const bl_tensor out = bl_group_heads(outs[i], heads);
-    const bl_dtype dtype = BL_F32;
-    BL_SET(&out, MUL, BL_TERM(ADD, &terms[0], &terms[1]),
-           BL_REAL(i == 0 ? 1 / sqrt((double)size) : 1));
-  }
-  return BL_OK;
 }
