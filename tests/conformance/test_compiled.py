@@ -208,7 +208,7 @@ MISTAKES = {
     "x is null": ([replace(ROW, code=ACL_UNDEFINED)], [ROW], ORDER),
     "x has dtype ACL_INT32": ([replace(ROW, code=I32.code)], [ROW], ORDER),
     "y has shape [2]": ([ROW], [replace(ROW, shape=(2,))], ORDER),
-    "x: viewDims[0] is -1": ([replace(ROW, shape=(-1,))], [ROW], ORDER),
+    "x: aclCreateTensor: viewDims[0] is -1": ([replace(ROW, shape=(-1,))], [ROW], ORDER),
     "the buffer of y holds 12 bytes; its description needs 16": ([ROW], [replace(ROW, size=12)], ORDER),
     "x is placed on the host": ([replace(ROW, is_on_host=True)], [ROW], ORDER),
 }

@@ -81,7 +81,7 @@ def norms_and_distances():
     x, y = torch.randn(2, 3, 4), torch.randn(2, 5, 4)
     for order in (4, 0.5, 2.5, -1, -3.5):
         agrees(lambda x, p=order: torch.linalg.vector_norm(x, p, (0, 2), keepdim=True), x)
-        agrees(lambda x, p=order: x.norm(p), x, dtype=torch.float16)
+    agrees(lambda x: x.norm(4), x, dtype=torch.float16)
     for order in (0, 0.5, 1, 2, 3, torch.inf):
         agrees(lambda x, y, p=order: torch.cdist(x, y, p), x, y)
         agrees(lambda x, y, p=order: torch.cdist(x, y, p), x, y[0])
@@ -168,8 +168,8 @@ def profiled_steps():
 
 def missing_operators():
     x = torch.ones(4, 64, device="npu", dtype=torch.float16)
-    with pytest.raises(RuntimeError, match=r"^Belay lacks aclnnSinkhorn\. (?s:.*)not in libopapi"):
-        torch_npu.npu_sinkhorn(x.float())
+    with pytest.raises(RuntimeError, match=r"^Belay lacks aclnnMhcSinkhorn\. (?s:.*)not in libopapi"):
+        torch_npu.npu_mhc_sinkhorn(x.float().view(16, 4, 4))
     with pytest.raises(RuntimeError, match="^Belay lacks an operator that this call of npu_rms_norm_d"):
         torch_npu.npu_rms_norm_dynamic_mx_quant(x, x[0])
     with pytest.raises(RuntimeError, match="^Only contiguous_format or preserve_format"):

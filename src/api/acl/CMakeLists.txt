@@ -10,6 +10,6 @@ belay_library(acl_op_compiler op_compiler.c)
 target_link_libraries(acl_op_compiler PRIVATE ascendcl opapi belay)
 belay_keep_entry_frames(acl_op_compiler)
 
-foreach(name acl_tdt_channel ge_runner graph msprofiler)
+foreach(name acl_tdt_channel ascend_hal ge_runner graph msprofiler)
   belay_library(${name} empty.c)
 endforeach()

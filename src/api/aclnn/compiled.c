@@ -86,7 +86,8 @@ static bl_status bind_attribute(const bl_slot *slot, const bl_attribute *given,
                                 bl_slot_value *out_value) {
   static const char *const SETTERS[] = {"Bool", "Int", "Float", "String", "ListInt"};
   while (given && strcmp(given->name, slot->name) != 0) given = given->next;
-  if (!given && slot->optional) return BL_OK;
+  const bool is_ignored = slot->optional && !slot->only;
+  if (is_ignored || (!given && slot->optional)) return BL_OK;
   BL_REQUIRE(given && given->kind == slot->attribute_kind,
              "the attribute %s is %s; set it with aclopSetAttr%s", slot->name,
              given ? "of another type" : "not set", SETTERS[slot->attribute_kind]);
