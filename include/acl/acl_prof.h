@@ -36,7 +36,8 @@ ACL_FUNC_VISIBILITY aclprofConfig *aclprofCreateConfig(uint32_t *deviceIdList, u
                                                        uint64_t dataTypeConfig);
 ACL_FUNC_VISIBILITY aclError aclprofDestroyConfig(const aclprofConfig *profilerConfig);
 
-// The profile gets the tasks of those devices that end between these calls. Neither waits.
+// The profile gets the tasks of those devices that are queued and end between these calls.
+// Neither waits.
 ACL_FUNC_VISIBILITY aclError aclprofStart(const aclprofConfig *profilerConfig);
 ACL_FUNC_VISIBILITY aclError aclprofStop(const aclprofConfig *profilerConfig);
 

@@ -1,5 +1,6 @@
 // What frameworks use as they start, and the operator compiler.
 #include "acl/acl_op_compiler.h"
+#include "acl/acl_prof.h"
 #include "fixture.h"
 
 static const int64_t DIMS[] = {4, 4};
@@ -84,12 +85,55 @@ TEST(only_a_plain_identity_needs_no_compiler) {
   assert_true(holds(result, 64, 7));
 }
 
+static uint32_t stream_limit(aclrtDevResLimitType type) {
+  uint32_t value = 0;
+  OK(aclrtGetStreamResLimit(stream, type, &value));
+  return value;
+}
+
+static uint32_t thread_limit(void) {
+  uint32_t value = 0;
+  OK(aclrtGetResInCurrentThread(ACL_RT_DEV_RES_CUBE_CORE, &value));
+  return value;
+}
+
+TEST(a_stream_has_its_own_limit_or_else_its_devices) {
+  const aclrtDevResLimitType cubes = ACL_RT_DEV_RES_CUBE_CORE;
+  assert_int_equal(stream_limit(cubes), 20);
+  OK(aclrtSetDeviceResLimit(0, cubes, 12));
+  assert_int_equal(stream_limit(cubes), 12);
+  OK(aclrtSetStreamResLimit(stream, cubes, 5));
+  assert_int_equal(stream_limit(cubes), 5);
+  assert_int_equal(stream_limit(ACL_RT_DEV_RES_VECTOR_CORE), 40);
+  assert_int_equal(thread_limit(), 12);
+  OK(aclrtUseStreamResInCurrentThread(stream));
+  assert_int_equal(thread_limit(), 5);
+  OK(aclrtUnuseStreamResInCurrentThread(stream));
+  assert_int_equal(thread_limit(), 12);
+  REFUSED(aclrtSetStreamResLimit(stream, cubes, 21), 107000, "at most 20");
+  OK(aclrtResetStreamResLimit(stream));
+  OK(aclrtResetDeviceResLimit(0));
+  assert_int_equal(stream_limit(cubes), 20);
+}
+
+TEST(the_profiler_refuses_calls_out_of_order_and_bad_paths) {
+  assert_null(aclprofCreateConfig((uint32_t[]){99}, 1, ACL_AICORE_NONE, NULL, 0));
+  aclprofConfig *config = aclprofCreateConfig((uint32_t[]){0}, 1, ACL_AICORE_NONE, NULL, 0);
+  REFUSED(aclprofStart(config), 107000, "call aclprofInit first");
+  REFUSED(aclprofInit("/dev/null/profile", 17), 107000, "cannot create /dev/null/profile");
+  REFUSED(aclprofFinalize(), 107000, "no profile is open");
+  OK(aclprofDestroyConfig(config));
+  REFUSED(aclprofStop(config), 107033, "profilerConfig");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       DEVICE_TEST(versions_and_attributes_describe_the_toolkit),
       DEVICE_TEST(options_read_back),
       DEVICE_TEST(descriptions_keep_what_they_were_given),
       DEVICE_TEST(only_a_plain_identity_needs_no_compiler),
+      DEVICE_TEST(a_stream_has_its_own_limit_or_else_its_devices),
+      DEVICE_TEST(the_profiler_refuses_calls_out_of_order_and_bad_paths),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -218,6 +218,11 @@ def download_of_empty():
     torch.empty(100, device="npu").cpu()  # the download
 
 
+def empty_state():
+    state = torch.empty(1, 2, 4, device="npu")  # the state
+    torch.nn.GRU(3, 4).npu()(torch.ones(5, 2, 3, device="npu"), state)  # the layer
+
+
 def overrun():
     first = torch.ones(100, device="npu")  # the short tensor
     second = torch.ones(100, device="npu")

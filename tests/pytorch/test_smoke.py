@@ -24,6 +24,16 @@ CORRECT = [
     "with_record_stream",
     "unchanged_environment",
 ]
+FEATURES = [
+    "recurrent_layers",
+    "norms_and_distances",
+    "functions_of_torch_npu",
+    "complex_numbers",
+    "synchronised_batch_norm",
+    "compiled_model",
+    "profiled_steps",
+    "missing_operators",
+]
 # Each has the start of its finding, and its places by the comment that marks the line.
 MISTAKES = {
     "reused_empty": (
@@ -33,6 +43,10 @@ MISTAKES = {
     "copy_of_empty": ("warning: uninitialised", {"launched": "the sum of the copy"}),
     "copy_of_half_filled": ("warning: uninitialised", {"launched": "the sum of both halves"}),
     "download_of_empty": ("warning: uninitialised: aclrtMemcpy", {"launched": "the download"}),
+    "empty_state": (
+        "warning: uninitialised: DynamicGRUV2",
+        {"launched": "the layer", "the tensor was allocated": "the state"},
+    ),
     "overrun": (
         "error: out-of-bounds: aclrtMemset",
         {"called from": "the overrun", "the tensor was allocated": "the short tensor"},
@@ -122,6 +136,16 @@ def test_correct_programs_are_silent_and_mistakes_are_located(tmp_path, toolkit,
             for label, comment in places.items():
                 assert re.search(rf"{label} (at )?{place_of(comment)}", said), said
             assert ("record_stream(" in said) == (name == "without_record_stream")
+
+
+def test_features_agree_with_the_cpu_and_are_silent(tmp_path, toolkit, subtests):
+    path = f"{toolkit / 'bin'}:{os.environ['PATH']}"  # the profiler runs msprof
+    outcomes = run_programs(tmp_path, toolkit, FEATURES, BELAY_CHECK=1, BELAY_DEVICES=2, PATH=path)
+    for name in FEATURES:
+        with subtests.test(name):
+            assert outcomes[name].status == 0, outcomes[name].errors
+            assert "belay:" not in outcomes[name].errors
+            assert "fall back to run on the CPU" not in outcomes[name].errors
 
 
 def test_work_after_a_refusal_is_right_without_checks(tmp_path, toolkit):

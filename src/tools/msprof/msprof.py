@@ -32,7 +32,7 @@ class Task:
     ticket: int
     start: int
     end: int
-    queued: int | None  # None if that was before the profile started
+    queued: int
     thread: int
     arguments: list[dict[str, Any]]
 
@@ -55,8 +55,8 @@ def read_tasks(profile: Path) -> list[Task]:
         for record in (json.loads(line) for line in log if line.endswith("\n")):
             times = {key: record[key] + lead for key in ("queued", "start", "end") if key in record}
             records[record["stream"], record["ticket"]] |= record | times
-    unqueued: dict[str, Any] = {"queued": None, "thread": 0}
-    tasks = [Task(**unqueued | record) for record in records.values() if "start" in record]
+    # The others were queued before the profile started, or ran after it had stopped.
+    tasks = [Task(**record) for record in records.values() if {"queued", "start"} <= record.keys()]
     return sorted(tasks, key=lambda task: task.start)
 
 
@@ -81,10 +81,9 @@ def task_events(tasks: list[Task], process: int) -> Iterator[Event]:
     for task in tasks:
         event = span(task.name, process, task.stream, task.start, task.end)
         yield event | {"args": {"Task Id": task.ticket, "Arguments": task.shapes}}
-        if task.queued is not None:
-            flow = {"name": "acl_to_npu", "cat": "HostToDevice", "id": task.stream << 32 | task.ticket}
-            yield flow | {"ph": "s", "pid": 0, "tid": task.thread, "ts": microseconds(task.queued)}
-            yield flow | {"ph": "f", "bp": "e", **{key: event[key] for key in ("pid", "tid", "ts")}}
+        flow = {"name": "acl_to_npu", "cat": "HostToDevice", "id": task.stream << 32 | task.ticket}
+        yield flow | {"ph": "s", "pid": 0, "tid": task.thread, "ts": microseconds(task.queued)}
+        yield flow | {"ph": "f", "bp": "e", **{key: event[key] for key in ("pid", "tid", "ts")}}
 
 
 def overlap_events(tasks: list[Task], process: int) -> Iterator[Event]:
