@@ -77,12 +77,16 @@ def read_compiled(path: Path) -> list[CompiledOperator]:
     operators = []
     for place, columns, rule_lines in read_columns(path):
         if len(columns) != 6 or not re.fullmatch(r"[A-Z][A-Za-z0-9]*", columns[0]):
-            raise TableError(place, "the row must have 6 columns, and start with an operator's type")
+            raise TableError(
+                place, "the row must have 6 columns, and start with an operator's type"
+            )
         name, header, listed, dtypes, plan, source = columns
         slots = tuple(_parse_slot(each, dtypes, place) for each in listed.split(","))
         arguments = tuple(slot.argument for slot in slots)
         rest = (arguments, parse_plan(plan, place), source, *parse_rules(rule_lines))
-        operators.append(CompiledOperator(Row(place, name, None, False, False, header, *rest), slots))
+        operators.append(
+            CompiledOperator(Row(place, name, None, False, False, header, *rest), slots)
+        )
     return operators
 
 
@@ -90,7 +94,9 @@ def _describe_slot(slot: Slot) -> str:
     argument = slot.argument
     optional = argument.is_optional or (argument.is_ignored and slot.kind == "ATTRIBUTE")
     fields = [f'"{argument.name}"', f"BL_SLOT_{slot.kind}", str(optional).lower()]
-    fields += [f"BL_ATTRIBUTE_{_ATTRIBUTES[argument.kind][0]}" if argument.kind in _ATTRIBUTES else "0"]
+    fields += [
+        f"BL_ATTRIBUTE_{_ATTRIBUTES[argument.kind][0]}" if argument.kind in _ATTRIBUTES else "0"
+    ]
     fields += [json.dumps(slot.only) if slot.only else "NULL"]
     return f"{{{', '.join(fields)}}}"
 

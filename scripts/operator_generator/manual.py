@@ -84,7 +84,9 @@ def _compiled(operators: list[CompiledOperator]) -> list[str]:
         "## Compiled operators",
         "`aclopCompileAndExecute` takes these by name. An attribute with `=` may be left unset, "
         "and Belay\nrefuses any other value.",
-        _table("Operator | Inputs, outputs and attributes | Chip rules | Arguments from", sorted(rows)),
+        _table(
+            "Operator | Inputs, outputs and attributes | Chip rules | Arguments from", sorted(rows)
+        ),
     ]
 
 

@@ -1,6 +1,7 @@
-// torch_npu probes for names with dlsym, to choose between an operator's versions and its fallbacks,
-// so Belay must not export what it lacks. Only a check that fails shows that a name was needed.
-// Each such check ends in one of two functions of PyTorch's, whose imports are rebound here.
+// torch_npu probes for names with dlsym, to choose between an operator's versions and its
+// fallbacks, so Belay must not export what it lacks. Only a check that fails shows that a name was
+// needed. Each such check ends in one of two functions of PyTorch's, whose imports are rebound
+// here.
 #include "runtime/torch_messages.h"
 
 #include <dlfcn.h>
@@ -24,8 +25,12 @@ static void (*_Atomic fail_with_string)(const char *function, const char *file, 
 
 static bool is_about_absence(const char *message) {
   static const char *const PHRASES[] = {
-      " not in libopapi.so", "Failed to find function", "upgrade CANN",
-      "upgrade the CANN",    "update CANN",             "update your CANN",
+      " not in libopapi.so",
+      "Failed to find function",
+      "upgrade CANN",
+      "upgrade the CANN",
+      "update CANN",
+      "update your CANN",
       "update the version of CANN",
   };
   for (int i = 0; i < BL_COUNT(PHRASES); i++) {

@@ -113,8 +113,8 @@ static void on_ran(const bl_task *task, bl_point point, int64_t start_ns, int64_
   json_t *event =
       json_pack("{ss ss sf sf s{so* sI so}}", "name", task->name, "ph", "X", "ts",
                 (double)start_ns / 1e3, "dur", (double)(end_ns - start_ns) / 1e3, "args", "task_id",
-                point.stream ? json_integer(bl_task_id(point)) : NULL, "bytes",
-                (json_int_t)bytes, "arguments", arguments);
+                point.stream ? json_integer(bl_task_id(point)) : NULL, "bytes", (json_int_t)bytes,
+                "arguments", arguments);
   bl_lock(&lock);
   add_to_track(event, point);
   bl_trace_summary_add(&trace.summary, task->name, end_ns - start_ns, bytes);

@@ -123,7 +123,7 @@ TEST(the_profiler_refuses_calls_out_of_order_and_bad_paths) {
   REFUSED(aclprofInit("/dev/null/profile", 17), 107000, "cannot create /dev/null/profile");
   REFUSED(aclprofFinalize(), 107000, "no profile is open");
   OK(aclprofDestroyConfig(config));
-  REFUSED(aclprofStop(config), 107033, "profilerConfig");
+  REFUSED(aclprofStop(config), 107017, "profilerConfig");
 }
 
 int main(void) {

@@ -77,7 +77,12 @@ class Compiler:
         if isinstance(value, tuple):
             kind, values = "ListInt", (len(value), (c_int64 * len(value))(*value))
         else:
-            kinds = {bool: ("Bool", int), int: ("Int", c_int64), float: ("Float", c_float), str: ("String", str.encode)}
+            kinds = {
+                bool: ("Bool", int),
+                int: ("Int", c_int64),
+                float: ("Float", c_float),
+                str: ("String", str.encode),
+            }
             kind, convert = kinds[type(value)]
             values = (convert(value),)
         assert getattr(self._library, f"aclopSetAttr{kind}")(handle, name.encode(), *values) == 0

@@ -19,7 +19,13 @@ from .table.common.autograd import in_double, near, rounded, uniform
 
 INVALID_PARAMETER = 100000
 # Steps, batch, features and units.
-SIZES = [(F32, 4, 3, 5, 2), (F16, 1, 2, 3, 4), (BF16, 3, 1, 1, 3), (F64, 9, 6, 7, 19), (F32, 2, 0, 3, 4)]
+SIZES = [
+    (F32, 4, 3, 5, 2),
+    (F16, 1, 2, 3, 4),
+    (BF16, 3, 1, 1, 3),
+    (F64, 9, 6, 7, 19),
+    (F32, 2, 0, 3, 4),
+]
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +81,9 @@ def lstm_cases(draw, is_split):
     for (dtype, steps, batch, features, units), flag in product(SIZES, (False, True)):
         state, sequence = (1, batch, units), (steps, batch, units)
         weights = {"w": (features + units, 4 * units), "b": (4 * units,)}
-        given, leaves = drawn(draw, dtype, x=(steps, batch, features), **weights, init_h=state, init_c=state)
+        given, leaves = drawn(
+            draw, dtype, x=(steps, batch, features), **weights, init_h=state, init_c=state
+        )
         options, order = {"gate_order": "ifjo"}, range(steps)
         present = torch.ones(steps, batch, 1, dtype=torch.bool)
         if not is_split:
@@ -84,7 +92,9 @@ def lstm_cases(draw, is_split):
         if not is_split and batch > 1:
             present = (torch.arange(steps)[:, None] < steps - torch.arange(batch))[..., None]
             options["seq_length"] = tensor(F16, present.expand(sequence).numpy().copy())
-        found = lstm_sequences(**leaves | {"x": leaves["x"] * present}, present=present, order=order)
+        found = lstm_sequences(
+            **leaves | {"x": leaves["x"] * present}, present=present, order=order
+        )
         ends, _ = drawn(draw, dtype, dy=sequence, dh=state[1:], dc=state[1:])
         last = found["y"], found["h"][order[-1]], found["c"][order[-1]]
         back = {f"d{name}": each for name, each in gradients(last, ends.values(), leaves).items()}
@@ -98,16 +108,23 @@ def lstm_cases(draw, is_split):
         yield case(name, dtype, results, **given, **options)
         if is_split:
             del given["b"]
-        yield case(f"{name}Grad", dtype, back, True, **given, **ends, **as_saved(dtype, found), **options)
+        yield case(
+            f"{name}Grad", dtype, back, True, **given, **ends, **as_saved(dtype, found), **options
+        )
 
 
 def gru_cases(draw):
     for (dtype, steps, batch, features, units), has_biases in product(SIZES, (False, True)):
         weights = {"weight_input": (features, 3 * units), "weight_hidden": (units, 3 * units)}
-        given, leaves = drawn(draw, dtype, x=(steps, batch, features), **weights, init_h=(batch, units))
+        given, leaves = drawn(
+            draw, dtype, x=(steps, batch, features), **weights, init_h=(batch, units)
+        )
         biases, added = drawn(draw, dtype, bias_input=(3 * units,), bias_hidden=(3 * units,))
         if not has_biases:
-            biases, added = {}, {name: torch.zeros_like(each, requires_grad=True) for name, each in added.items()}
+            biases, added = (
+                {},
+                {name: torch.zeros_like(each, requires_grad=True) for name, each in added.items()},
+            )
         h, rows = leaves["init_h"], []
         for x in leaves["x"]:
             a = (x @ leaves["weight_input"] + added["bias_input"]).tensor_split(3, 1)
@@ -128,7 +145,16 @@ def gru_cases(draw):
 
 
 def norm_cases(draw):
-    orders = {0.0: 0, 1.0: 1, 2.0: 2, 4.0: 4, 0.5: 0.5, -1.5: -1.5, 2.0**31: math.inf, -(2.0**31): -math.inf}
+    orders = {
+        0.0: 0,
+        1.0: 1,
+        2.0: 2,
+        4.0: 4,
+        0.5: 0.5,
+        -1.5: -1.5,
+        2.0**31: math.inf,
+        -(2.0**31): -math.inf,
+    }
     for (p, order), axes in product(orders.items(), [(), (0, -1)]):
         x, keep = uniform(draw, F32, (3, 4, 5), -2, 2), bool(axes)
         norms = torch.linalg.vector_norm(in_double(x), order, axes or None, keep)
@@ -139,12 +165,22 @@ def norm_cases(draw):
 
 def distance_cases(draw):
     for p, batch in product((0.0, 0.5, 1.0, 1.5, 2.0, -1.0), [(2,), (1,), ()]):
-        x1, x2 = (torch.tensor(draw.numpy.integers(-2, 3, shape) / 2) for shape in ((*batch, 3, 2), (2, 4, 2)))
+        x1, x2 = (
+            torch.tensor(draw.numpy.integers(-2, 3, shape) / 2)
+            for shape in ((*batch, 3, 2), (2, 4, 2))
+        )
         distances = torch.cdist(x1.requires_grad_(), x2, math.inf if p < 0 else p)
         grad = in_double(uniform(draw, F32, (2, 3, 4), -1, 1))
         (want,) = torch.autograd.grad(distances, x1, grad)
-        spread = {"grad": grad[..., None], "x1": x1.unsqueeze(-2), "x2": x2[:, None], "cdist": distances[..., None]}
-        given = as_saved(F32, {name: each.expand(2, 3, 4, 2).contiguous() for name, each in spread.items()})
+        spread = {
+            "grad": grad[..., None],
+            "x1": x1.unsqueeze(-2),
+            "x2": x2[:, None],
+            "cdist": distances[..., None],
+        }
+        given = as_saved(
+            F32, {name: each.expand(2, 3, 4, 2).contiguous() for name, each in spread.items()}
+        )
         yield case("CdistGrad", F32, {"y": want}, **given, p=p)
 
 
@@ -158,19 +194,31 @@ def simple_cases(draw):
         best, places = (each.detach().numpy() for each in function(values, 1))
         outputs = {"indice": Out(I32), "values": Out(F32)}
         answers = Expected(places, I32), Expected(best, F32)
-        yield compiled_case(f"Arg{name}WithValue", answers, x=x, **outputs, dimension=1, keep_dims=False)
+        yield compiled_case(
+            f"Arg{name}WithValue", answers, x=x, **outputs, dimension=1, keep_dims=False
+        )
     for name, function, extra in (("Swish", F.silu, {"y": x}), ("Mish", F.mish, {})):
         yield case(name, F32, {"y": function(values)}, x=x)
         (slope,) = torch.autograd.grad(function(values), values, leaves["grad"])
         yield case(f"{name}Grad", F32, {"grad_x": slope, "x_grad": slope}, **given, **extra)
     labels = leaves["grad"]
-    results = {"loss": F.cross_entropy(values, labels, reduction="none"), "backprop": values.softmax(1) - labels}
+    results = {
+        "loss": F.cross_entropy(values, labels, reduction="none"),
+        "backprop": values.softmax(1) - labels,
+    }
     yield case("SoftmaxCrossEntropyWithLogits", F32, results, features=x, labels=given["grad"])
     target = torch.tensor([[2, 0, -1, 3], [-1, 0, 0, 0], [3, 2, 1, 0]])
     marks = torch.tensor([[1.0, 0, 1, 0], [0, 0, 0, 0], [1, 1, 1, 1]])
     for how in ("none", "mean", "sum"):
         results = {"y": F.multilabel_margin_loss(values, target, reduction=how), "is_target": marks}
-        yield case("MultilabelMarginLoss", F32, results, x=x, target=tensor(I64, target.numpy()), reduction=how)
+        yield case(
+            "MultilabelMarginLoss",
+            F32,
+            results,
+            x=x,
+            target=tensor(I64, target.numpy()),
+            reduction=how,
+        )
 
 
 FAMILIES = {
@@ -189,7 +237,9 @@ def cases_of(family):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_operators_agree_with_pytorch(machine, compiler, family):
-    replace(machine, acl=compiler).check({f"case {n}": each for n, each in enumerate(cases_of(family))})
+    replace(machine, acl=compiler).check(
+        {f"case {n}": each for n, each in enumerate(cases_of(family))}
+    )
 
 
 def test_every_compiled_operator_has_a_case():
@@ -201,7 +251,11 @@ ORDER = [("p", 2.0)]
 MISTAKES = {
     "the attribute p is not set": ([ROW], [ROW], []),
     "the attribute p is of another type; set it with aclopSetAttrFloat": ([ROW], [ROW], [("p", 2)]),
-    "epsilon is 0.5; for Belay it must be 0": ([ROW], [ROW], [("epsilon", 0.0), *ORDER, ("epsilon", 0.5)]),
+    "epsilon is 0.5; for Belay it must be 0": (
+        [ROW],
+        [ROW],
+        [("epsilon", 0.0), *ORDER, ("epsilon", 0.5)],
+    ),
     "the attribute q is set, but Belay does not know it": ([ROW], [ROW], [*ORDER, ("q", "x")]),
     "numInputs is 2": ([ROW, ROW], [ROW], ORDER),
     "y is null": ([ROW], [], ORDER),
@@ -209,7 +263,11 @@ MISTAKES = {
     "x has dtype ACL_INT32": ([replace(ROW, code=I32.code)], [ROW], ORDER),
     "y has shape [2]": ([ROW], [replace(ROW, shape=(2,))], ORDER),
     "x: aclCreateTensor: viewDims[0] is -1": ([replace(ROW, shape=(-1,))], [ROW], ORDER),
-    "the buffer of y holds 12 bytes; its description needs 16": ([ROW], [replace(ROW, size=12)], ORDER),
+    "the buffer of y holds 12 bytes; its description needs 16": (
+        [ROW],
+        [replace(ROW, size=12)],
+        ORDER,
+    ),
     "x is placed on the host": ([replace(ROW, is_on_host=True)], [ROW], ORDER),
 }
 
@@ -224,5 +282,8 @@ def test_a_mistake_is_refused_by_name(compiler, message):
 
 def test_the_chips_rules_hold(compiler):
     row = replace(ROW, code=BF16.code)
-    with compiler.session(soc="Ascend310P3", chip_rules="enforce"), pytest.raises(AclError, match="ACL_BF16.*Ascend310P3"):
+    with (
+        compiler.session(soc="Ascend310P3", chip_rules="enforce"),
+        pytest.raises(AclError, match=r"ACL_BF16.*Ascend310P3"),
+    ):
         compiler.execute("Mish", [row], [row], [])

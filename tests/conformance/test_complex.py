@@ -76,7 +76,12 @@ def test_sums_and_products_of_many(machine):
     check(machine, "Prod", [tensor(C64, []), C64], np.array(1))
     check(machine, "Trace", [X], X.values.trace())
     rows = tensor(C64, many.values.T.copy())
-    check(machine, "LinalgCross", [rows, tensor(C64, [[1j, 2, 3]]), 1], np.cross(rows.values, [1j, 2, 3]))
+    check(
+        machine,
+        "LinalgCross",
+        [rows, tensor(C64, [[1j, 2, 3]]), 1],
+        np.cross(rows.values, [1j, 2, 3]),
+    )
     check(machine, "Linspace", [scalar(C128, 1j), scalar(I64, 2), 3], np.array([1j, 1 + 0.5j, 2]))
     folded = [tensor(C64, [[1j, 2, 3j, 4]]), tensor(C64, [[0, 0]]), (1, 1)]
     check(machine, "ReflectionPad1dBackward", folded, np.array([[6, 4j]]))
@@ -88,8 +93,11 @@ def test_sums_and_products_of_many(machine):
 PARTS = [0.0, -0.0, 1e-6, -0.4, 0.9, -1.5, 3.0, 50.0, -60.0]
 POINTS = np.array([complex(x, y) for x in PARTS for y in PARTS if x or y])
 FUNCTIONS = {
-    **{name: getattr(np, name.lower()) for name in "Exp Exp2 Log Log2 Log10 Sqrt Reciprocal".split()},
-    **{name: getattr(np, name.lower()) for name in "Sin Cos Tan Sinh Cosh".split()},
+    **{
+        name: getattr(np, name.lower())
+        for name in ["Exp", "Exp2", "Log", "Log2", "Log10", "Sqrt", "Reciprocal"]
+    },
+    **{name: getattr(np, name.lower()) for name in ["Sin", "Cos", "Tan", "Sinh", "Cosh"]},
     "Asinh": np.arcsinh,
     "Acosh": np.arccosh,
     "Atanh": np.arctanh,
@@ -103,7 +111,10 @@ def check_close(machine, operator, arguments, want, dtype):
     case = literal_case(operator, *arguments, Out(dtype, want.shape))
     tolerance = 128 * np.finfo(dtype.carrier).eps
     for backend in machine.backends:
-        with machine.acl.session(backend=backend), on_device(machine.acl, case) as (given, download):
+        with (
+            machine.acl.session(backend=backend),
+            on_device(machine.acl, case) as (given, download),
+        ):
             machine.acl.launch(operator, *given)
             machine.acl.synchronize()
             got = case.arguments[-1].read(download())
@@ -121,9 +132,13 @@ def test_powers_and_other_functions_of_small_numbers(machine):
     z = tensor(C64, np.append(POINTS[abs(POINTS) < 3], 0))
     wide = z.values.astype(np.complex128)
     for exponent in (2, 3, 0.5, 2.5, 0):
-        check_close(machine, "PowTensorScalar", [z, scalar(F64, exponent)], np.power(wide, exponent), C64)
+        check_close(
+            machine, "PowTensorScalar", [z, scalar(F64, exponent)], np.power(wide, exponent), C64
+        )
     exponent = tensor(C64, [1.5 - 0.5j])
-    check_close(machine, "PowTensorTensor", [z, exponent], np.nan_to_num(wide**exponent.values), C64)
+    check_close(
+        machine, "PowTensorTensor", [z, exponent], np.nan_to_num(wide**exponent.values), C64
+    )
     check_close(machine, "PowScalarTensor", [scalar(F64, -2), z], (-2 + 0j) ** wide, C64)
     check_close(machine, "Sinc", [z], torch.sinc(torch.tensor(wide)).numpy(), C64)
     check_close(machine, "SigmoidBackward", [z, z], wide * (wide * (1 - wide)).conj(), C64)

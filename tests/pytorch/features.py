@@ -34,9 +34,14 @@ def results(function, inputs, device, dtype):
 
 def agrees(function, *inputs, dtype=torch.float32):
     inputs = [each.to(dtype) for each in inputs]
-    got, want = results(function, inputs, "npu", dtype), results(function, inputs, "cpu", torch.float)
+    got, want = (
+        results(function, inputs, "npu", dtype),
+        results(function, inputs, "cpu", torch.float),
+    )
     tolerance = TOLERANCES[dtype]
-    torch.testing.assert_close(got, want, rtol=tolerance, atol=tolerance, msg=lambda text: f"{function}: {text}")
+    torch.testing.assert_close(
+        got, want, rtol=tolerance, atol=tolerance, msg=lambda text: f"{function}: {text}"
+    )
 
 
 class WithStates(nn.Module):
@@ -61,7 +66,9 @@ class Packed(WithStates):
 
 def recurrent_layers():
     torch.manual_seed(0)
-    for kind, layers, both, bias in itertools.product((nn.LSTM, nn.GRU), (1, 2, 3), *[(False, True)] * 2):
+    for kind, layers, both, bias in itertools.product(
+        (nn.LSTM, nn.GRU), (1, 2, 3), *[(False, True)] * 2
+    ):
         layer = kind(3, 4, layers, bias, batch_first=layers == 2, bidirectional=both)
         states = torch.randn(1 + (kind is nn.LSTM), layers * (1 + both), 3, 4)
         agrees(WithStates(layer), torch.randn((3, 5, 3) if layers == 2 else (5, 3, 3)), *states)
@@ -95,7 +102,10 @@ def functions_of_torch_npu():
         (torch_npu.npu_broadcast(on_npu, (2, 3, 4)), x.expand(2, 3, 4)),
         (torch_npu.npu_max(on_npu, 1)[1].long(), x.argmax(1)),
         (torch_npu.npu_min(on_npu, 0)[0], x.amin(0)),
-        (torch_npu.npu_softmax_cross_entropy_with_logits(on_npu, on_npu), F.cross_entropy(x, x, reduction="none")),
+        (
+            torch_npu.npu_softmax_cross_entropy_with_logits(on_npu, on_npu),
+            F.cross_entropy(x, x, reduction="none"),
+        ),
     ]
     for got, want in pairs:
         torch.testing.assert_close(got.cpu(), want)
@@ -168,9 +178,13 @@ def profiled_steps():
 
 def missing_operators():
     x = torch.ones(4, 64, device="npu", dtype=torch.float16)
-    with pytest.raises(RuntimeError, match=r"^Belay lacks aclnnMhcSinkhorn\. (?s:.*)not in libopapi"):
+    with pytest.raises(
+        RuntimeError, match=r"^Belay lacks aclnnMhcSinkhorn\. (?s:.*)not in libopapi"
+    ):
         torch_npu.npu_mhc_sinkhorn(x.float().view(16, 4, 4))
-    with pytest.raises(RuntimeError, match="^Belay lacks an operator that this call of npu_rms_norm_d"):
+    with pytest.raises(
+        RuntimeError, match=r"^Belay lacks an operator that this call of npu_rms_norm_d"
+    ):
         torch_npu.npu_rms_norm_dynamic_mx_quant(x, x[0])
-    with pytest.raises(RuntimeError, match="^Only contiguous_format or preserve_format"):
+    with pytest.raises(RuntimeError, match=r"^Only contiguous_format or preserve_format"):
         x.view(2, 2, 8, 8).to(torch.int, memory_format=torch.channels_last)

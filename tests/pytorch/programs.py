@@ -102,7 +102,9 @@ def graph_with_temporaries():
 
 def attend_in_pages(values, table):
     """One query over three keys of zeros, in a cache of which little else is written."""
-    key_cache, value_cache = (torch.empty(4, 16, 1, 16, dtype=torch.half, device="npu") for _ in "kv")
+    key_cache, value_cache = (
+        torch.empty(4, 16, 1, 16, dtype=torch.half, device="npu") for _ in "kv"
+    )
     slots = torch.tensor([16, 17, 18, 48, 49, 50], dtype=torch.int32).npu()
     rows = torch.tensor(values).half().repeat_interleave(3)[:, None, None].repeat(1, 1, 16).npu()
     torch_npu.npu_scatter_pa_kv_cache(

@@ -9,9 +9,11 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 TABLE = "src/api/aclnn/operators/elementwise/small.table"
+COMPILED = "src/api/aclnn/operators/compiled.table"
 READ_BY_THE_GENERATOR = [
     "src/api/aclnn/data_type.h",
     "src/api/aclnn/operators/called_by_clients.txt",
+    COMPILED,
     "src/api/aclnn/operators/sources.txt",
     "src/engine/plan/expressions.def",
 ]
@@ -172,3 +174,19 @@ def test_a_second_run_touches_only_what_changed(generate, tmp_path):
     assert (tmp_path / "h/aclnn_abs.h").stat().st_mtime_ns == written
     headers = {str(path.relative_to(tmp_path / "h")) for path in tmp_path.glob("h/**/*.h")}
     assert headers == {"aclnn_abs.h", "level2/aclnn_abs.h", "by_hand.h"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "problem"),
+    [
+        ("in a, out y, float p", "the plan does not use p"),
+        ("in a, out y, double p = 1", "p is of a kind that compiled operators lack"),
+        ("host in a, out y", "a is on the host, so its kind must be 'ints'"),
+        ("in a = 1, out y", "a is no C value"),
+    ],
+)
+def test_a_wrong_compiled_row_is_refused_with_its_line(generate, tmp_path, arguments, problem):
+    (tmp_path / COMPILED).write_text(f"Abs | shape/copy | {arguments} | real | ABS(a) | docs\n")
+    said = generate(ABS).stderr
+    assert said.startswith(f"{tmp_path / COMPILED}:1: error: ")
+    assert problem in said

@@ -1,5 +1,5 @@
-// How many cores of each type operators may use: a stream's own limit, or else its device's, or else
-// all. On a chip the limits affect only the time taken, so Belay's operators ignore them.
+// How many cores of each type operators may use: a stream's own limit, or else its device's, or
+// else all. On a chip the limits affect only the time taken, so Belay's operators ignore them.
 #include "api/acl/entry.h"
 #include "device/context.h"
 #include "device/device.h"

@@ -1,5 +1,5 @@
-// libacl_op_compiler: it remembers options, and runs the operators that Belay has in place of compiling
-// them.
+// libacl_op_compiler: it remembers options, and runs the operators that Belay has in place of
+// compiling them.
 #include "acl/acl_op_compiler.h"
 
 #include <pthread.h>
@@ -61,7 +61,10 @@ static aclError refuse_operator(const char *entry, const char *name) {
   char call[BL_MESSAGE_SIZE];
   (void)snprintf(call, sizeof call, "%s of the operator %s", entry, name);
   (void)bl_unsupported(call);
-  bl_error_set("Belay cannot compile the operator %s; it lacks it, and the manual's operator-list.md has those that it runs", name);
+  bl_error_set(
+      "Belay cannot compile the operator %s; it lacks it, and the manual's operator-list.md has "
+      "those that it runs",
+      name);
   return bl_acl_refuse(entry, BL_ACL_UNSUPPORTED);
 }
 

@@ -59,9 +59,9 @@ static bl_status create_profile(const char *parent, int length) {
   BL_TRY(make_folders(folder));
   int file = -1;
   BL_TRY(create_file(folder, "start_info", &file));
-  const int written = dprintf(
-      file, "{\"collectionTimeBegin\": \"%lld\", \"clockMonotonicRaw\": \"%lld\"}\n", wall_us,
-      raw_ns - now.tv_nsec % 1000);
+  const int written =
+      dprintf(file, "{\"collectionTimeBegin\": \"%lld\", \"clockMonotonicRaw\": \"%lld\"}\n",
+              wall_us, raw_ns - now.tv_nsec % 1000);
   if (close(file) != 0 || written < 0) return refuse_path(folder);
   return create_file(folder, "belay_tasks.jsonl", &log_file);
 }
@@ -79,7 +79,8 @@ aclError aclprofInit(const char *profilerResultPath, size_t length) {
 }
 
 static bl_status check_open(void) {
-  return log_file >= 0 ? BL_OK : BL_FAIL(BL_WRONG_STATE, "no profile is open; call aclprofInit first");
+  return log_file >= 0 ? BL_OK
+                       : BL_FAIL(BL_WRONG_STATE, "no profile is open; call aclprofInit first");
 }
 
 aclError aclprofFinalize(void) {

@@ -1,5 +1,5 @@
-// Gives a compiled operator's arguments the handles that phase one takes, and runs both phases. From
-// there on it is an aclnn call to the chip's rules, the checks, the trace and the logs.
+// Gives a compiled operator's arguments the handles that phase one takes, and runs both phases.
+// From there on it is an aclnn call to the chip's rules, the checks, the trace and the logs.
 #include "api/aclnn/compiled.h"
 
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #ifndef BELAY_API_ACLNN_COMPILED_H
 #define BELAY_API_ACLNN_COMPILED_H
 
-#include "api/aclnn/operator.h"
 #include "aclnn/acl_meta.h"
+#include "api/aclnn/operator.h"
 #include "runtime/compiled_call.h"
 
 typedef enum {

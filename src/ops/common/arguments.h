@@ -41,7 +41,8 @@ typedef struct {
     if (!(condition)) return BL_FAIL(BL_INVALID_ARGUMENT, __VA_ARGS__); \
   } while (0)
 
-BL_SHARED bl_status bl_check_range(const char *name, int64_t value, int64_t lowest, int64_t highest);
+BL_SHARED bl_status bl_check_range(const char *name, int64_t value, int64_t lowest,
+                                   int64_t highest);
 bl_status bl_check_rank(const bl_tensor *tensor, int lowest, int highest);
 
 // Resolves an axis that may count from the end. Rank 0 is taken as rank 1.

@@ -64,7 +64,8 @@ bl_status bl_op_multilabel_margin_loss(bl_plan *plan, const bl_tensor *scores,
   const bl_dtype dtype = bl_term_dtype(BL_INPUTS(scores));
   const bl_tensor marks = bl_plan_temporary(plan, dtype, &x);
   const bl_tensor each = sum_margins(plan, &x, &y, &marks);
-  const double divisor = (double)x.dims[1] * (reduction == BL_MEAN_OF_TERMS ? (double)x.dims[0] : 1);
+  const double divisor =
+      (double)x.dims[1] * (reduction == BL_MEAN_OF_TERMS ? (double)x.dims[0] : 1);
   const bl_tensor column = bl_followed_by(&result, 3 - result.rank);
   BL_SET(&column, DIV, reduction == BL_EACH_TERM ? &each : BL_SUM_OVER(1, &each), BL_REAL(divisor));
   if (has_marks) bl_copy(plan, &marks_out, &marks);

@@ -49,9 +49,9 @@ static bl_status read_as(bl_plan *plan, const bl_tensor *tensor, const bl_tensor
 }
 
 static bl_status check_options(const bl_dynamic_lstm *lstm) {
-  BL_REQUIRE(!strcmp(lstm->direction, "UNIDIRECTIONAL") || !strcmp(lstm->direction, "REDIRECTIONAL"),
-             "direction is %s; for Belay it must be UNIDIRECTIONAL or REDIRECTIONAL",
-             lstm->direction);
+  BL_REQUIRE(
+      !strcmp(lstm->direction, "UNIDIRECTIONAL") || !strcmp(lstm->direction, "REDIRECTIONAL"),
+      "direction is %s; for Belay it must be UNIDIRECTIONAL or REDIRECTIONAL", lstm->direction);
   BL_REQUIRE(!strcmp(lstm->gate_order, "ifjo") || !strcmp(lstm->gate_order, "ifco"),
              "gate_order is %s; for Belay it must be ifjo or ifco", lstm->gate_order);
   return BL_OK;

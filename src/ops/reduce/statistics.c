@@ -88,7 +88,8 @@ static bl_tensor norm_slope(bl_plan *plan, bl_dtype dtype, const bl_tensor *elem
   }
   const bl_tensor *share = BL_TERM(DIV, element, norm);
   const bl_tensor *slope =
-      order == 2 ? share : BL_TERM(MUL, sign, BL_TERM(POW, BL_TERM(ABS, share), BL_REAL(order - 1)));
+      order == 2 ? share
+                 : BL_TERM(MUL, sign, BL_TERM(POW, BL_TERM(ABS, share), BL_REAL(order - 1)));
   return *BL_TERM(WHERE, BL_TERM(WHERE, slope, zero, element), zero, norm);
 }
 
@@ -96,7 +97,8 @@ bl_status bl_op_spread_distances_backward(bl_plan *plan, const bl_tensor *gradie
                                           const bl_tensor *first, const bl_tensor *second,
                                           const bl_tensor *distances, double order,
                                           const bl_tensor *out) {
-  BL_REQUIRE(order >= 0 || order == -1, "p is %g; it must be at least 0, or -1 for infinity", order);
+  BL_REQUIRE(order >= 0 || order == -1, "p is %g; it must be at least 0, or -1 for infinity",
+             order);
   BL_TRY(bl_check_rank(first, 3, BL_MAX_RANK));
   BL_TRY(bl_check_shape(second, first));
   BL_TRY(bl_check_shape(gradient, first));
@@ -130,7 +132,8 @@ bl_status bl_op_distances_backward(bl_plan *plan, const bl_tensor *gradient, con
   BL_TRY(bl_check_matrices(distances, first, rows, others));
   BL_TRY(bl_check_like(out, first));
   const int last = first->rank - 1;
-  const bl_tensor a = bl_insert_axis(first, last, others), b = bl_insert_axis(second, last - 1, rows);
+  const bl_tensor a = bl_insert_axis(first, last, others),
+                  b = bl_insert_axis(second, last - 1, rows);
   const bl_tensor g = bl_insert_axis(gradient, last + 1, width);
   const bl_tensor d = bl_insert_axis(distances, last + 1, width);
   return bl_op_spread_distances_backward(plan, &g, &a, &b, &d, order, out);

@@ -24,8 +24,8 @@ BL_SHARED bl_status bl_op_distances_backward(bl_plan *plan, const bl_tensor *gra
                                              const bl_tensor *distances, double order,
                                              const bl_tensor *out);
 
-// The same, with every input spread out to [..., rows of first, rows of second, columns]. `out` sums
-// the batch axes that it lacks.
+// The same, with every input spread out to [..., rows of first, rows of second, columns]. `out`
+// sums the batch axes that it lacks.
 BL_SHARED bl_status bl_op_spread_distances_backward(bl_plan *plan, const bl_tensor *gradient,
                                                     const bl_tensor *first, const bl_tensor *second,
                                                     const bl_tensor *distances, double order,

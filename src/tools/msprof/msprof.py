@@ -97,7 +97,8 @@ def overlap_events(tasks: list[Task], process: int) -> Iterator[Event]:
         for time, change in ((task.start, 1), (task.end, -1))
     )
     running = [0, 0]
-    for (start, change, is_communication), (end, _, _) in zip(edges, edges[1:]):
+    for number, (start, change, is_communication) in enumerate(edges[:-1]):
+        end = edges[number + 1][0]
         running[is_communication] += change
         computes, talks = (count > 0 for count in running)
         holds = (computes, talks, talks and not computes, not (talks or computes))
@@ -145,7 +146,7 @@ def export(profile: Path) -> None:
     folder = profile / "mindstudio_profiler_output"
     folder.mkdir(mode=0o750, exist_ok=True)
     (folder / "msprof_0.json").write_text(json.dumps(list(timeline(tasks))), encoding="utf-8")
-    # torch_npu starts to read as soon as it sees a table, so each appears whole, after the timeline.
+    # torch_npu reads as soon as it sees a table, so each appears whole, after the timeline.
     tables = {"op_summary_0": summary(tasks), "op_statistic_0": statistics(tasks)}
     for name, rows in tables.items():
         with (folder / f"partial_{name}").open("w", encoding="utf-8", newline="") as file:

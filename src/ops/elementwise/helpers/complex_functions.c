@@ -150,7 +150,8 @@ static number area_sine(SCOPE, number z) { return swapped(CALL(arc_sine, swapped
 static number area_cosine(SCOPE, number z) {
   const number a = CALL(root, CALL(plus, z, -1)), b = CALL(root, CALL(plus, z, 1));
   const number across = CALL(product, CALL(conjugate, a), b);
-  return (number){*BL_TERM(ASINH, &across.x), *BL_TERM(MUL, BL_TERM(ATAN2, &a.y, &b.x), BL_REAL(2))};
+  return (number){*BL_TERM(ASINH, &across.x),
+                  *BL_TERM(MUL, BL_TERM(ATAN2, &a.y, &b.x), BL_REAL(2))};
 }
 
 static number area_tangent(SCOPE, number z) {
