@@ -146,7 +146,8 @@ def test_a_line_without_a_list_takes_another_lines_as_weak(generate, tmp_path):
 def test_a_row_gives_both_forms(generate, tmp_path):
     row = _row("in self, scalar other, out out", "MUL(self, other)", "aclnnX, aclnnInplaceX")
     sources = generate(row).stdout.split()
-    assert sources == [str(tmp_path / "c/elementwise/small.c"), str(tmp_path / "c/catalog.c")]
+    names = "elementwise/small.c", "catalog.c", "compiled_operators.c"
+    assert sources == [str(tmp_path / "c" / name) for name in names]
     header = (tmp_path / "h/aclnn_x.h").read_text()
     scalar, size = "const aclScalar *other", "uint64_t *workspaceSize"
     assert f"XGetWorkspaceSize(const aclTensor *self, {scalar}, aclTensor *out, {size}" in header
