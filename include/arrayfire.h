@@ -16,9 +16,13 @@
 #include "af/half.h"
 #include "af/image.h"
 #include "af/index.h"
+#include "af/lapack.h"
+#include "af/ml.h"
 #include "af/random.h"
 #include "af/seq.h"
+#include "af/signal.h"
 #include "af/sparse.h"
+#include "af/statistics.h"
 #include "af/util.h"
 
 #endif

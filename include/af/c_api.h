@@ -80,6 +80,7 @@ AFAPI af_seq af_make_seq(double begin, double end, double step);
 AFAPI af_err af_index(af_array *out, af_array in, unsigned ndims, const af_seq *indices);
 AFAPI af_err af_index_gen(af_array *out, af_array in, dim_t ndims, const af_index_t *indices);
 AFAPI af_err af_lookup(af_array *out, af_array in, af_array indices, unsigned dim);
+AFAPI af_err af_where(af_array *out, af_array in);
 // These two change `lhs` if `*out` is `lhs`, and otherwise make a new array.
 AFAPI af_err af_assign_seq(af_array *out, af_array lhs, unsigned ndims, const af_seq *indices,
                            af_array rhs);
@@ -136,21 +137,6 @@ AFAPI af_err af_replace(af_array a, af_array cond, af_array b);
 AFAPI af_err af_replace_scalar(af_array a, af_array cond, double b);
 AFAPI af_err af_replace_scalar_long(af_array a, af_array cond, intl b);
 AFAPI af_err af_replace_scalar_ulong(af_array a, af_array cond, uintl b);
-
-// Reductions, sorting and products. `imag` may be null.
-
-AFAPI af_err af_sum(af_array *out, af_array in, int dim);
-AFAPI af_err af_min(af_array *out, af_array in, int dim);
-AFAPI af_err af_max(af_array *out, af_array in, int dim);
-AFAPI af_err af_count(af_array *out, af_array in, int dim);
-AFAPI af_err af_sum_all(double *real, double *imag, af_array in);
-AFAPI af_err af_min_all(double *real, double *imag, af_array in);
-AFAPI af_err af_max_all(double *real, double *imag, af_array in);
-AFAPI af_err af_count_all(double *real, double *imag, af_array in);
-AFAPI af_err af_where(af_array *out, af_array in);
-AFAPI af_err af_sort(af_array *out, af_array in, unsigned dim, bool ascending);
-AFAPI af_err af_matmul(af_array *out, af_array lhs, af_array rhs, af_mat_prop lhs_option,
-                       af_mat_prop rhs_option);
 
 // No array is sparse, so these always fail.
 

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "af/options.h"
 #include "af/version.h"
 
 #define AFAPI __attribute__((visibility("default")))
@@ -55,8 +56,6 @@ typedef enum {
   AF_BACKEND_ONEAPI = 8
 } af_backend;
 
-typedef enum { AF_MAT_NONE = 0, AF_MAT_TRANS = 1, AF_MAT_CTRANS = 2, AF_MAT_CONJ = 4 } af_mat_prop;
-
 typedef enum { AF_STORAGE_DENSE, AF_STORAGE_CSR, AF_STORAGE_CSC, AF_STORAGE_COO } af_storage;
 
 // From `begin` to `end` inclusive. As an index, a negative bound counts from the end of the axis.
@@ -81,7 +80,6 @@ namespace af {
 using dtype = af_dtype;
 using source = af_source;
 using Backend = af_backend;
-using matProp = af_mat_prop;
 using storage = af_storage;
 }  // namespace af
 #endif

@@ -2,10 +2,11 @@ target_sources(belay PRIVATE session.c)
 
 # Each library holds every function, as ArrayFire's do, so a program needs to link only one.
 add_library(arrayfire_functions OBJECT
-  array.c call.c create.c device.c dims.c elementwise.c error.c index.c matmul.c read.c reduce.c
+  array.c call.c create.c device.c dims.c elementwise.c error.c index.c read.c
   select.c shape.c)
 target_include_directories(arrayfire_functions PRIVATE ${PROJECT_SOURCE_DIR}/src
                                                        ${PROJECT_SOURCE_DIR}/include)
+add_subdirectory(functions)
 
 function(belay_arrayfire_library name backend)
   belay_library(${name} library.c $<TARGET_OBJECTS:arrayfire_functions>)

@@ -5,7 +5,7 @@
 #include "engine/plan/plan.h"
 
 // Must succeed before a routine runs. Fails with BL_UNSUPPORTED, and says what to install.
-bl_status bl_host_library_load(bl_routine_kind kind);
+BL_SHARED bl_status bl_host_library_load(bl_routine_kind kind);
 
 // For bl_compute.lower: fails the plan if `step` needs a library that cannot be loaded.
 bool bl_host_lacks_library(bl_plan *plan, const bl_step *step, const bl_tensor *const operands[]);

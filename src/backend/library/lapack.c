@@ -38,13 +38,13 @@ static size_t work_elements_size(const lapack_job *job) {
 
 static int count_sides(const lapack_job *job) {
   const bl_routine_kind kind = job->bound->step->routine.kind;
-  if (kind == BL_ROUTINE_LU_SOLVE) return job->columns;
+  if (kind == BL_ROUTINE_LU_SOLVE || kind == BL_ROUTINE_BANDED_SOLVE) return job->columns;
   return kind == BL_ROUTINE_TRIANGULAR_SOLVE ? job->rows : 1;
 }
 
 static void solve(const lapack_job *job, const bl_lapack *lapack, char *const at[], int64_t part) {
-  static const float SINGLE_ONE = 1;
-  static const double DOUBLE_ONE = 1;
+  static const float SINGLE_ONE[2] = {1, 0};
+  static const double DOUBLE_ONE[2] = {1, 0};
   const bl_routine routine = job->bound->step->routine;
   const int *m = &job->rows, *n = &job->columns;
   const int64_t size = bl_dtype_size(job->bound->step->dtype), all = count_sides(job);
@@ -53,10 +53,30 @@ static void solve(const lapack_job *job, const bl_lapack *lapack, char *const at
   int info = 0;
   if (routine.kind == BL_ROUTINE_LU_SOLVE) {
     lapack->getrs_("N", m, &sides, at[1], m, at[2], at[0] + first * *m * size, m, &info, 1);
+  } else if (routine.kind == BL_ROUTINE_BANDED_SOLVE) {
+    const int width = (int)job->bound->operands[1].dims[2], below = width - 1;
+    lapack->tbtrs_("L", "N", "U", m, &below, &sides, at[1], &width, at[0] + first * *m * size, m,
+                   &info, 1, 1, 1);
   } else {
     lapack->trsm_("R", routine.upper ? "U" : "L", "N", routine.unit_diagonal ? "U" : "N", &sides, n,
-                  job->is_double ? (const void *)&DOUBLE_ONE : &SINGLE_ONE, at[1], n,
+                  job->is_double ? (const void *)DOUBLE_ONE : SINGLE_ONE, at[1], n,
                   at[0] + first * size, m, 1, 1, 1, 1);
+  }
+}
+
+// The workspace holds elements, then integers, and then the real numbers of the complex form.
+static void decompose(const lapack_job *job, const bl_lapack *lapack, char *const at[], void *work,
+                      int length) {
+  const char *mode = bl_svd_mode(job->bound->step->output_count, job->bound->operands);
+  const int *m = &job->rows, *n = &job->columns;
+  char *integers = (char *)work + work_elements_size(job);
+  if (bl_dtype_is_complex(job->bound->step->dtype)) {
+    char *reals = length < 0 ? NULL : integers + sizeof(int) * INTEGERS_A_VALUE * job->columns;
+    lapack->complex_gesdd_(mode, m, n, at[0], m, at[BL_SVD_VALUES], at[BL_SVD_U], m, at[BL_SVD_VH],
+                           n, work, &length, reals, integers, at[1], 1);
+  } else {
+    lapack->gesdd_(mode, m, n, at[0], m, at[BL_SVD_VALUES], at[BL_SVD_U], m, at[BL_SVD_VH], n, work,
+                   &length, integers, at[1], 1);
   }
 }
 
@@ -84,9 +104,7 @@ static void call(const lapack_job *job, const bl_lapack *lapack, int64_t matrix,
                      &info);
       break;
     case BL_ROUTINE_SVD:
-      lapack->gesdd_(bl_svd_mode(bound->step->output_count, bound->operands), m, n, at[0], m,
-                     at[BL_SVD_VALUES], at[BL_SVD_U], m, at[BL_SVD_VH], n, work, length,
-                     work + work_elements_size(job), at[1], 1);
+      decompose(job, lapack, at, work, *length);
       break;
     default:
       solve(job, lapack, at, part);
@@ -108,7 +126,7 @@ static void run_item(const void *context, int64_t index, void *scratch) {
     atomic_store(job->lacked_memory, true);
     return;
   }
-  const bl_lapack *lapack = bl_openblas_enter(job->is_double);
+  const bl_lapack *lapack = bl_openblas_enter(job->bound->step->dtype);
   for (int64_t i = 0; i < matrices.count; i++) {
     call(job, lapack, matrices.first + i, index % job->parts, work);
   }
@@ -120,15 +138,22 @@ static void run_item(const void *context, int64_t index, void *scratch) {
 static double ask_svd_work_length(const lapack_job *job) {
   union {
     float single;
-    double wide;
+    double wide[2];
   } answer = {0};
-  const int *m = &job->rows, *n = &job->columns, ask = -1;
   int info = 0;
-  bl_openblas_enter(job->is_double)
-      ->gesdd_(bl_svd_mode(job->bound->step->output_count, job->bound->operands), m, n, NULL, m,
-               NULL, NULL, m, NULL, n, &answer, &ask, NULL, &info, 1);
+  char *const at[BL_MAX_FUSED_OPERANDS] = {NULL, (char *)&info};
+  decompose(job, bl_openblas_enter(job->bound->step->dtype), at, &answer, -1);
   bl_openblas_leave();
-  return job->is_double ? answer.wide : (double)answer.single * (1 + FLT_EPSILON);
+  return job->is_double ? answer.wide[0] : (double)answer.single * (1 + FLT_EPSILON);
+}
+
+// The bytes of the complex gesdd's real workspace, by LAPACK's rule for a tall matrix.
+static size_t svd_reals_size(const lapack_job *job) {
+  const bl_dtype dtype = job->bound->step->dtype;
+  if (!bl_dtype_is_complex(dtype)) return 0;
+  const size_t m = job->rows, n = job->columns;
+  const bool has_vectors = job->bound->step->output_count > BL_SVD_U;
+  return n * (has_vectors ? BL_MAX(5 * n + 7, 2 * m + 2 * n + 1) : 7) * (bl_dtype_size(dtype) / 2);
 }
 
 static void size_work(lapack_job *job) {
@@ -138,7 +163,7 @@ static void size_work(lapack_job *job) {
     length = (double)job->columns * BL_MIN(job->rows, PANEL);
   } else if (kind == BL_ROUTINE_SVD) {
     length = ask_svd_work_length(job);
-    job->work_size = sizeof(int) * INTEGERS_A_VALUE * job->columns;
+    job->work_size = sizeof(int) * INTEGERS_A_VALUE * job->columns + svd_reals_size(job);
   }
   job->work_length = (int)BL_MIN(length, INT_MAX);
   job->work_size += work_elements_size(job);
@@ -148,7 +173,7 @@ bl_status bl_lapack_run(const bl_bound_step *bound) {
   const int64_t *dims = bound->operands[0].dims;
   atomic_bool lacked_memory = false;
   lapack_job job = {.bound = bound,
-                    .is_double = bound->step->dtype == BL_F64,
+                    .is_double = bound->step->dtype == BL_F64 || bound->step->dtype == BL_C128,
                     .rows = (int)dims[2],
                     .columns = (int)dims[1],
                     .matrices_in_item = BL_CEIL_DIV(ITEM_SIZE, dims[1] * dims[2]),

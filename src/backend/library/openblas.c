@@ -7,7 +7,9 @@
   X(int, openblas_get_parallel, void)    \
   X(int, openblas_get_num_threads, void) \
   X(void, openblas_set_num_threads, int)
-#define FUNCTIONS(X) BL_LAPACK_ROUTINES(X, s) BL_LAPACK_ROUTINES(X, d) CONTROLS(X)
+#define REAL(X, T) BL_LAPACK_ROUTINES(X, T, or) BL_LAPACK_REAL_SVD(X, T)
+#define COMPLEX(X, T) BL_LAPACK_ROUTINES(X, T, un) BL_LAPACK_COMPLEX_SVD(X, T)
+#define FUNCTIONS(X) REAL(X, s) REAL(X, d) COMPLEX(X, c) COMPLEX(X, z) CONTROLS(X)
 #define SCIPY_NAME(result, name, ...) "scipy_" #name,
 
 static const char PACKAGE[] =
@@ -20,7 +22,7 @@ enum { SERIAL, PTHREADS, OPENMP };
 enum { MOST_CALLERS = 32 };
 
 static struct {
-  bl_lapack singles, doubles;
+  bl_lapack of_type[BL_C128 - BL_F32 + 1];  // in the order of bl_dtype
   CONTROLS(BL_LIBRARY_MEMBER)
 } openblas;
 
@@ -74,7 +76,7 @@ bl_status bl_openblas_load(void) {
                  "install the build for pthreads (Debian: libopenblas0-pthread)");
 }
 
-const bl_lapack *bl_openblas_enter(bool is_double) {
+const bl_lapack *bl_openblas_enter(bl_dtype dtype) {
   pthread_mutex_lock(&lock);
   while (callers == most_callers) pthread_cond_wait(&has_room, &lock);
   if (callers++ == 0) {
@@ -82,7 +84,7 @@ const bl_lapack *bl_openblas_enter(bool is_double) {
     if (own_threads > 1) openblas.openblas_set_num_threads(1);
   }
   pthread_mutex_unlock(&lock);
-  return is_double ? &openblas.doubles : &openblas.singles;
+  return &openblas.of_type[dtype - BL_F32];
 }
 
 void bl_openblas_leave(void) {

@@ -105,7 +105,7 @@ UNROLLED void run_members(int n, const bl_bound_step *bound, bl_span members) {
 bool bl_has_tiny_matrices(const bl_bound_step *bound) {
   const bl_routine_kind kind = bound->step->routine.kind;
   const int64_t *dims = bound->operands[0].dims;
-  return dims[1] == dims[2] && dims[1] <= LARGEST_ORDER &&
+  return dims[1] == dims[2] && dims[1] <= LARGEST_ORDER && bl_dtype_is_float(bound->step->dtype) &&
          (kind == BL_ROUTINE_LU || kind == BL_ROUTINE_LU_SOLVE || kind == BL_ROUTINE_CHOLESKY);
 }
 

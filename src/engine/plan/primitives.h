@@ -44,12 +44,12 @@ BL_SHARED void bl_reduce(bl_plan *plan, bl_combiner combiner, bl_axes axes,
                          const bl_tensor *const inputs[]);
 
 // The outputs have the rank of `input`, whose `axis` must not be empty.
-void bl_arg_reduce(bl_plan *plan, bl_combiner combiner, int axis, const bl_tensor *values,
-                   const bl_tensor *positions, const bl_tensor *input);
+BL_SHARED void bl_arg_reduce(bl_plan *plan, bl_combiner combiner, int axis, const bl_tensor *values,
+                             const bl_tensor *positions, const bl_tensor *input);
 
 // `dtype` is its own arithmetic type.
-void bl_scan(bl_plan *plan, bl_combiner combiner, int axis, bl_dtype dtype, const bl_tensor *out,
-             const bl_tensor *input);
+BL_SHARED void bl_scan(bl_plan *plan, bl_combiner combiner, int axis, bl_dtype dtype,
+                       const bl_tensor *out, const bl_tensor *input);
 
 // `axis` has at most INT32_MAX elements.
 void bl_sort(bl_plan *plan, bl_combiner first, int axis, const bl_tensor *positions,
@@ -100,8 +100,8 @@ void bl_matmul(bl_plan *plan, const bl_tensor *out, const bl_factors *factors);
 
 // The first `output_count` of the operands are outputs, and NULL follows the last. Nothing happens
 // if the first is empty. The step's second mention of that one is added here.
-void bl_call_library(bl_plan *plan, bl_routine routine, int output_count,
-                     const bl_tensor *const operands[]);
+BL_SHARED void bl_call_library(bl_plan *plan, bl_routine routine, int output_count,
+                               const bl_tensor *const operands[]);
 
 // Adds a fusion if the back end takes it. If not, the caller adds the composition.
 bool bl_fuse(bl_plan *plan, const bl_step *step, const bl_tensor *const operands[]);

@@ -3,6 +3,7 @@
 // Each operand is a dense temporary whose first axis is the batch. A matrix is stored by columns,
 // so its dims are [batch, columns, rows], and a vector is a column. Every length but the batch's
 // fits an int. The first operand is overwritten, so the step lists it again as its last input.
+// Matrices may be complex, and their singular values are then real.
 #ifndef BELAY_ENGINE_PLAN_ROUTINE_H
 #define BELAY_ENGINE_PLAN_ROUTINE_H
 
@@ -16,6 +17,9 @@ typedef enum __attribute__((packed)) {
   BL_ROUTINE_LU_SOLVE,
   // b = (a): trsm, which multiplies b from the right by the inverse of one triangle of a.
   BL_ROUTINE_TRIANGULAR_SOLVE,
+  // b = (band): tbtrs, which solves with a lower triangle whose diagonal is 1. Each column of
+  // `band` is that column of the triangle, from the diagonal down.
+  BL_ROUTINE_BANDED_SOLVE,
   // a, failures = (): potrf, which reads and writes one triangle.
   BL_ROUTINE_CHOLESKY,
   // a, factors = (): geqrf, which leaves R above the vectors of Householder's reflections.

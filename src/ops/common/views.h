@@ -23,21 +23,21 @@ bl_tensor bl_with_rank(const bl_tensor *tensor, int rank);
 bl_tensor bl_split_axis(const bl_tensor *tensor, int axis, int64_t parts);
 
 // `tensor` with its axis `from` in place `to`, and the others in their order.
-bl_tensor bl_move_axis(const bl_tensor *tensor, int from, int to);
+BL_SHARED bl_tensor bl_move_axis(const bl_tensor *tensor, int from, int to);
 
-bl_tensor bl_reverse_axis(const bl_tensor *tensor, int axis);
+BL_SHARED bl_tensor bl_reverse_axis(const bl_tensor *tensor, int axis);
 
 // These take the last two axes for matrices.
 static inline int64_t bl_row_count(const bl_tensor *a) { return a->dims[a->rank - 2]; }
 static inline int64_t bl_column_count(const bl_tensor *a) { return a->dims[a->rank - 1]; }
-bl_tensor bl_transposed(const bl_tensor *matrices);
-bl_tensor bl_submatrices(const bl_tensor *matrices, bl_span rows, bl_span columns);
+BL_SHARED bl_tensor bl_transposed(const bl_tensor *matrices);
+BL_SHARED bl_tensor bl_submatrices(const bl_tensor *matrices, bl_span rows, bl_span columns);
 
 // The elements whose coordinates are all equal. The rank is at least 1.
 bl_tensor bl_main_diagonal(const bl_tensor *tensor);
 
 // Each element's place in the row-major order of `shape`.
-bl_tensor bl_flat_positions(const bl_tensor *shape);
+BL_SHARED bl_tensor bl_flat_positions(const bl_tensor *shape);
 
 // The shape of `tensor` with its axes from `first` on made one.
 bl_tensor bl_merged_shape(const bl_tensor *tensor, int first);

@@ -9,6 +9,10 @@ enum { FEW_MATRICES = 16, SMALL_MATRIX = 32 * 32 };
 
 static bl_status call(const bl_bound_step *bound) {
   if (bound->step->routine.kind == BL_ROUTINE_FOURIER) return bl_cufft_transform(bound);
+  if (bound->step->routine.kind == BL_ROUTINE_BANDED_SOLVE ||
+      bl_dtype_is_complex(bound->step->dtype)) {
+    return BL_UNSUPPORTED;
+  }
   const int64_t *dims = bound->operands[0].dims;
   if (dims[0] > FEW_MATRICES && dims[1] * dims[2] <= SMALL_MATRIX &&
       bl_host_library_load(bound->step->routine.kind) == BL_OK) {

@@ -6,7 +6,7 @@
 #include "ops/common/arguments.h"
 
 // As bl_indexed, for an index that the operator has made itself and that cannot be bad.
-bl_indexed_axis bl_trusted(const bl_tensor *tensor, int axis, bl_negative_rule negative);
+BL_SHARED bl_indexed_axis bl_trusted(const bl_tensor *tensor, int axis, bl_negative_rule negative);
 
 // A temporary for the winners of a gather-reduce.
 bl_tensor bl_winners_for(bl_plan *plan, const bl_tensor *maxima);

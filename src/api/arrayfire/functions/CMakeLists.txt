@@ -1,0 +1,1 @@
+belay_sources_below(arrayfire_functions)
