@@ -102,7 +102,9 @@ def graph_with_temporaries():
 
 def attend_in_pages(values, table):
     """One query over three keys of zeros, in a cache of which little else is written."""
-    key_cache, value_cache = (torch.empty(4, 16, 1, 16, dtype=torch.half, device="npu") for _ in "kv")
+    key_cache, value_cache = (
+        torch.empty(4, 16, 1, 16, dtype=torch.half, device="npu") for _ in "kv"
+    )
     slots = torch.tensor([16, 17, 18, 48, 49, 50], dtype=torch.int32).npu()
     rows = torch.tensor(values).half().repeat_interleave(3)[:, None, None].repeat(1, 1, 16).npu()
     torch_npu.npu_scatter_pa_kv_cache(
@@ -216,6 +218,11 @@ def copy_of_half_filled():
 
 def download_of_empty():
     torch.empty(100, device="npu").cpu()  # the download
+
+
+def empty_state():
+    state = torch.empty(1, 2, 4, device="npu")  # the state
+    torch.nn.GRU(3, 4).npu()(torch.ones(5, 2, 3, device="npu"), state)  # the layer
 
 
 def overrun():
