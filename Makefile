@@ -5,12 +5,13 @@ BUILD = build
 VENV ?= $(BUILD)/venv
 LLAMA_DIR ?= $(abspath $(BUILD))/llama
 TORCH_NPU_DIR ?= $(abspath $(BUILD))/torch-npu
+VLLM_DIR ?= $(abspath $(BUILD))/vllm
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 60
 
 PYTHON = $(VENV)/bin/python
 IN_PLACE = BELAY_PREFIX="$$(realpath $(BUILD)/release)"
-CLIENTS = LLAMA_DIR=$(LLAMA_DIR) TORCH_NPU_DIR=$(TORCH_NPU_DIR)
+CLIENTS = LLAMA_DIR=$(LLAMA_DIR) TORCH_NPU_DIR=$(TORCH_NPU_DIR) VLLM_DIR=$(VLLM_DIR)
 IN_PARALLEL = --numprocesses=$(JOBS) --dist=worksteal
 GPU_TESTS = tests/conformance tests/gpu tests/arrayfire tests/check
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
@@ -97,12 +98,13 @@ test-packages: packages ## Install each package and use it; as root, in a minima
 	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) BELAY_PACKAGES=$(BUILD)/packages \
 	  $(PYTHON) -m pytest tests/packages $(PYTEST_ARGS)
 
-test-clients: ## Install llama.cpp and torch_npu, then test them on Belay
+test-clients: ## Install llama.cpp, torch_npu and vLLM, then test them on Belay
 	@scripts/install-packages.sh build presets python test
 	@scripts/prepare-venv.sh $(VENV)
 	$(call build_preset,release)
 	$(CLIENTS) $(BUILD)/release/bin/belay run -- examples/llama/run.sh
 	$(CLIENTS) $(BUILD)/release/bin/belay run -- examples/pytorch/run.sh
+	$(CLIENTS) $(BUILD)/release/bin/belay run -- examples/vllm/run.sh
 	$(CLIENTS) $(IN_PLACE) $(PYTHON) -m pytest tests/clients $(PYTEST_ARGS)
 
 # clang-tidy needs the generated headers, and a compile command for the benchmarks too.

@@ -31,6 +31,7 @@ SUITES = [
     Suite("kernel_cases", "Ascend", "kernel-language.md", "kernels"),
     Suite("llama_cases", "llama", "performance.md", "llama.cpp", names_machine=False),
     Suite("pytorch_cases", "PyTorch", "performance.md", "torch_npu", names_machine=False),
+    Suite("vllm_cases", "vLLM", "vllm.md", "speed"),
     Suite("checking_cases", "Growth", "performance.md", "checks", names_machine=False),
     Suite("checked_training_cases", "checked training", "pytorch.md", "cost", names_machine=False),
 ]

@@ -71,20 +71,26 @@ def main() -> None:
         greedy = server.complete(prompts, NEW_TOKENS)
         again = server.complete(prompts[-2:], NEW_TOKENS)
         cached = server.metric("prefix_cache_hits_total")
-        drawn = [server.complete(prompts[3:4], NEW_TOKENS, seed=n, **sampling)[0] for n in (1, 1, 2)]
+        drawn = [
+            server.complete(prompts[3:4], NEW_TOKENS, seed=n, **sampling)[0] for n in (1, 1, 2)
+        ]
         print(f"chat: {chat(server, 'What is a belay?')!r}")
     for prompt, answer in zip(PROMPTS, greedy, strict=True):
         print(f"{prompt[-40:]!r} -> {tokenizer.decode(answer)!r}")
     print(f"sampled: {tokenizer.decode(drawn[0])!r}")
 
-    model = AutoModelForCausalLM.from_pretrained(options.reference or options.model, dtype="float32")
+    model = AutoModelForCausalLM.from_pretrained(
+        options.reference or options.model, dtype="float32"
+    )
     pairs = zip(prompts + prompts[-2:], greedy + again, strict=True)
     below = torch.cat([shortfalls(model, prompt, answer) for prompt, answer in pairs])
     print(
         f"{int((below == 0).sum())} of {len(below)} greedy tokens are the CPU's, and the others "
         f"within {below.max():.3f} of a tie; {cached:.0f} tokens came from the prefix cache"
     )
-    require(bool(below.max() <= options.tie), f"a greedy token is not within {options.tie} of a tie")
+    require(
+        bool(below.max() <= options.tie), f"a greedy token is not within {options.tie} of a tie"
+    )
     require(cached > 0 or "--no-enable-prefix-caching" in others, "the prefix cache was not used")
     require(drawn[0] == drawn[1] != drawn[2], "the seed does not decide what is sampled")
     outside = shortfalls(model, prompts[3], drawn[0], rank=5).max()

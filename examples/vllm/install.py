@@ -50,12 +50,16 @@ def is_plain_python(name: str) -> bool:
 def main() -> None:
     pip("install", "--no-deps", *WITHOUT_REQUIREMENTS)
     needs = importlib.metadata.requires("vllm") or []
-    needs = [each for each in needs if "extra ==" not in each and not each.startswith(ONLY_FOR_CUDA)]
+    needs = [
+        each for each in needs if "extra ==" not in each and not each.startswith(ONLY_FOR_CUDA)
+    ]
     pip("install", "--no-warn-conflicts", *needs, *ASCEND_NEEDS)
     with tempfile.TemporaryDirectory() as folder:
         pip("download", "--no-deps", "--dest", folder, ASCEND)
         with zipfile.ZipFile(next(Path(folder).iterdir())) as wheel:
-            wheel.extractall(sysconfig.get_path("purelib"), filter(is_plain_python, wheel.namelist()))
+            wheel.extractall(
+                sysconfig.get_path("purelib"), filter(is_plain_python, wheel.namelist())
+            )
 
 
 if __name__ == "__main__":

@@ -30,7 +30,9 @@ class Server:
         with _opener.open(message, timeout=600) as answer:
             return str(answer.read().decode())
 
-    def complete(self, prompts: Sequence[Sequence[int]], count: int, **options: Any) -> list[list[int]]:
+    def complete(
+        self, prompts: Sequence[Sequence[int]], count: int, **options: Any
+    ) -> list[list[int]]:
         """Each prompt is a request of its own to the engine, which batches them."""
         request = {"prompt": prompts, "max_tokens": count, "temperature": 0, **options}
         request |= {"ignore_eos": True, "return_token_ids": True}

@@ -31,8 +31,8 @@ __attribute__((constructor(BL_FORK_ORDER_OBSERVERS))) static void guard_fork(voi
 
 bl_finding bl_finding_about(const bl_task *task, bl_finding_level level, bl_finding_kind kind) {
   bl_finding finding = {.level = level, .kind = kind, .places = {{"launched", task->site}}};
+  if (task->captured || task->shares_entry) finding.operation = task->name;
   if (task->captured) {
-    finding.operation = task->name;
     finding.places[0].label = "replayed";
     finding.places[1] = (bl_place){"captured", task->captured->site};
   }

@@ -13,6 +13,7 @@ from pathlib import Path
 atexit.register(lambda: alive_at_exit.clear())
 
 import features  # noqa: E402
+import serving  # noqa: E402
 import torch  # noqa: E402
 import torch.distributed as dist  # noqa: E402
 import torch.nn.functional as F  # noqa: E402
@@ -295,6 +296,6 @@ if __name__ == "__main__":
         if (child := os.fork()) == 0:
             for number, suffix in ((1, "out"), (2, "err")):
                 os.dup2(os.open(f"{name}.{suffix}", os.O_WRONLY | os.O_CREAT | os.O_TRUNC), number)
-            (globals() | vars(features))[name]()
+            (globals() | vars(features) | vars(serving))[name]()
             break
         Path(f"{name}.status").write_text(str(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])))

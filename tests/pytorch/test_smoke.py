@@ -23,6 +23,12 @@ CORRECT = [
     "graphed_module",
     "with_record_stream",
     "unchanged_environment",
+    "atb_linear",
+    "atb_rope",
+    "atb_paged_attention_in_an_updated_graph",
+    "atb_packed_attention",
+    "weights_in_nz",
+    "slots_for_vllm",
 ]
 FEATURES = [
     "recurrent_layers",
@@ -122,7 +128,20 @@ def test_correct_programs_are_silent_and_mistakes_are_located(tmp_path, toolkit,
     kernel = ["-shared", "-fPIC", PROGRAMS.with_name("fill.cpp"), "-o", tmp_path / "fill.so"]
     subprocess.run([toolkit / "bin/belay", "c++", *kernel], check=True)
     names = [*CORRECT, *MISTAKES]
-    outcomes = run_programs(tmp_path, toolkit, names, BELAY_CHECK=1, BELAY_DEVICES=2)
+    variables = {
+        "BELAY_CHECK": 1,
+        "BELAY_DEVICES": 2,
+        "PYTHONPATH": toolkit / "python/site-packages",
+    }
+    outcomes = run_programs(tmp_path, toolkit, [*names, "atb_mistakes"], **variables)
+    with subtests.test("atb_mistakes"):
+        said = outcomes["atb_mistakes"].errors
+        assert "Traceback" not in said
+        assert "belay: ReshapeAndCacheOperation: key has dtype ACL_FLOAT" in said
+        assert "belay: GroupTopkOperation: Belay lacks" in said
+        assert re.search(
+            r"bounds: ReshapeAndCacheOperation: slotMapping\[1\].*\n.*serving.py:\d+ .filled_", said
+        )
     for name in CORRECT:
         with subtests.test(name):
             assert outcomes[name].status == 0, outcomes[name].errors

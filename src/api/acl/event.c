@@ -8,10 +8,11 @@ static bl_status create_event(aclrtEvent *out_event, uint32_t flag, bl_event_mak
   const bool is_external = flag == ACL_EVENT_EXTERNAL && maker == BL_EVENT_WITH_FLAG;
   if (!is_external &&
       flag & ~(ACL_EVENT_SYNC | ACL_EVENT_CAPTURE_STREAM_PROGRESS | ACL_EVENT_TIME_LINE)) {
-    return BL_FAIL(BL_UNSUPPORTED,
-                   "flag is %#x; Belay supports ACL_EVENT_SYNC, ACL_EVENT_CAPTURE_STREAM_PROGRESS "
-                   "and ACL_EVENT_TIME_LINE, or ACL_EVENT_EXTERNAL alone in aclrtCreateEventWithFlag",
-                   flag);
+    return BL_FAIL(
+        BL_UNSUPPORTED,
+        "flag is %#x; Belay supports ACL_EVENT_SYNC, ACL_EVENT_CAPTURE_STREAM_PROGRESS "
+        "and ACL_EVENT_TIME_LINE, or ACL_EVENT_EXTERNAL alone in aclrtCreateEventWithFlag",
+        flag);
   }
   bl_event_kind kind = {.maker = maker,
                         .timed = flag & ACL_EVENT_TIME_LINE,

@@ -87,7 +87,8 @@ static bl_status check_layout(const int64_t *dims, uint64_t rank, int64_t offset
                               const int64_t *storage, uint64_t storage_rank) {
   BL_TRY(bl_aclnn_check_dims("viewDims", dims, rank));
   // Callers derive the storage shape carelessly, and only the allocation bounds a view.
-  if (storage_rank > LONGEST_SHAPE) return bl_aclnn_check_dims("storageDims", storage, storage_rank);
+  if (storage_rank > LONGEST_SHAPE)
+    return bl_aclnn_check_dims("storageDims", storage, storage_rank);
   if (offset < 0) {
     return BL_FAIL(BL_INVALID_ARGUMENT, "offset is %" PRId64 "; it must be at least 0", offset);
   }

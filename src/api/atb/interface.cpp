@@ -107,15 +107,15 @@ static Status create(const bl_atb_kind &kind, const void *parameters, Operation 
 template <typename Param>
 EXPORTED Status CreateOperation(const Param &parameters, Operation **operation);
 
-#define HAS(name, kind)                                                                 \
-  template <>                                                                           \
+#define HAS(name, kind)                                                                          \
+  template <>                                                                                    \
   EXPORTED Status CreateOperation(const infer::name##Param &parameters, Operation **operation) { \
-    return create(kind, &parameters, operation);                                        \
+    return create(kind, &parameters, operation);                                                 \
   }
-#define LACKS(name)                                                  \
-  template <>                                                        \
+#define LACKS(name)                                                           \
+  template <>                                                                 \
   EXPORTED Status CreateOperation(const infer::name##Param &, Operation **) { \
-    return bl_atb_refuse(#name "Operation");                         \
+    return bl_atb_refuse(#name "Operation");                                  \
   }
 
 HAS(Linear, BL_ATB_LINEAR)

@@ -20,10 +20,9 @@ static bl_status require_option(const char *name, int value, int supported) {
 
 static bl_status view_as(bl_tensor *tensor, int rank, const int64_t *dims) {
   const bl_tensor given = *tensor, wanted = bl_shape(rank, dims);
-  BL_REQUIRE(bl_tensor_count(&given) == bl_tensor_count(&wanted) &&
-                 bl_reshape(&given, rank, dims, tensor),
-             "%s has shape %s, which does not hold %s", given.name, BL_SHAPE(&given),
-             BL_SHAPE(&wanted));
+  BL_REQUIRE(
+      bl_tensor_count(&given) == bl_tensor_count(&wanted) && bl_reshape(&given, rank, dims, tensor),
+      "%s has shape %s, which does not hold %s", given.name, BL_SHAPE(&given), BL_SHAPE(&wanted));
   return BL_OK;
 }
 

@@ -100,7 +100,8 @@ static bl_status read_view(const bl_atb_tensor *given, const char *name, bl_dtyp
   BL_REQUIRE(given->format == ACL_FORMAT_ND, "%s has the format %d; it must be ND", name,
              given->format);
   BL_REQUIRE(given->rank >= 1 && given->rank <= BL_ATB_MAX_RANK,
-             "%s has rank %" PRIu64 "; it must be from 1 to %d", name, given->rank, BL_ATB_MAX_RANK);
+             "%s has rank %" PRIu64 "; it must be from 1 to %d", name, given->rank,
+             BL_ATB_MAX_RANK);
   BL_TRY(bl_aclnn_check_dims(name, given->dims, given->rank));
   *out_view = bl_shape((int)given->rank, given->dims);
   out_view->name = name;
@@ -133,8 +134,9 @@ bl_status bl_atb_take(bl_atb_call *call, uint32_t place, const char *name, bl_dt
 
 bl_status bl_atb_take_in_place(bl_atb_call *call, uint32_t input_place, uint32_t place,
                                const char *name, bl_dtype_set dtypes, bl_tensor *out_tensor) {
-  BL_REQUIRE(tensor_at(call->pack, input_place)->on_device == tensor_at(call->pack, place)->on_device,
-             "%s is changed in place, so its input and its output must be one tensor", name);
+  BL_REQUIRE(
+      tensor_at(call->pack, input_place)->on_device == tensor_at(call->pack, place)->on_device,
+      "%s is changed in place, so its input and its output must be one tensor", name);
   return take(call, place, name, dtypes, BL_INPUT_OUTPUT, out_tensor);
 }
 
@@ -158,6 +160,7 @@ static bl_status setup(bl_atb_operation *self, const bl_atb_pack *pack) {
   BL_TRY(check_counts(self, pack));
   bl_atb_call call = {self, pack, (bl_plan *)bl_executor_create(self->kind->name), NULL};
   if (!call.plan) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for a plan");
+  call.plan->shares_entry = true;
   memset(self->buffers, -1, sizeof self->buffers);
   bl_status status = self->kind->build(call.plan, &call, self->parameters);
   free(call.host_values);

@@ -93,9 +93,10 @@ static void warn_of_hold(const bl_queue *queue) {
       .places = {{"the wait was launched", task->site},
                  {"captured", task->captured ? task->captured->site : NULL}},
       .help = "record the event, or write the value, on another stream, once for each replay"};
-  bl_finding_report(&finding,
-                    "stream %d has waited %d seconds for an external event or a value that nothing gives",
-                    queue->id, SUSPICIOUS_MS / 1000);
+  bl_finding_report(
+      &finding,
+      "stream %d has waited %d seconds for an external event or a value that nothing gives",
+      queue->id, SUSPICIOUS_MS / 1000);
 }
 
 bool bl_admission_await(bl_queue *queue, int64_t deadline) {

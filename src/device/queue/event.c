@@ -199,12 +199,13 @@ static bl_status acquire_observable(const void *handle, const char *name, record
 }
 
 // Does nothing unless the event is external.
-static bl_status act_on_signal(const void *handle, bl_signal_action action, uint64_t value, bl_stream *stream,
-                               bool *out_is_external) {
+static bl_status act_on_signal(const void *handle, bl_signal_action action, uint64_t value,
+                               bl_stream *stream, bool *out_is_external) {
   BL_TRY(bl_task_group_check_none(stream));
   event *self = (event *)bl_handle_acquire(BL_HANDLE_EVENT, handle);
   *out_is_external = self && self->signal;
-  const bl_status status = *out_is_external ? bl_signal_enqueue(self->signal, action, value, stream) : BL_OK;
+  const bl_status status =
+      *out_is_external ? bl_signal_enqueue(self->signal, action, value, stream) : BL_OK;
   bl_object_release((bl_object *)self);
   return status;
 }

@@ -278,7 +278,8 @@ static bl_task *create_replay(bl_graph *graph, bl_queue *queue) {
   bl_task *first = NULL, **link = &first, *captured = graph->first, *last = NULL;
   step *place = self->steps;
   for (; captured; captured = captured->link, link = &last->link) {
-    bl_task *task = captured->spawn ? captured->spawn(captured) : create_step(self, place++, captured);
+    bl_task *task =
+        captured->spawn ? captured->spawn(captured) : create_step(self, place++, captured);
     if (!task) break;
     task->site = site;
     task->captured = captured;

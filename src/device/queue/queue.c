@@ -161,8 +161,8 @@ bool bl_queue_stops_on_failure(bl_queue *queue) {
   return stops;
 }
 
-// Needs the lock. A thread that cannot wait, or may have yet to record what the held tasks wait for,
-// lets the queue grow instead.
+// Needs the lock. A thread that cannot wait, or may have yet to record what the held tasks wait
+// for, lets the queue grow instead.
 static void wait_for_space(bl_queue *queue) {
   if (unfinished(queue) < BL_QUEUE_DEPTH || held_up == queue || queue->held) return;
   (void)wait_until(queue, queue->submitted - BL_QUEUE_DEPTH / 2, BL_FOREVER);

@@ -45,6 +45,7 @@ typedef struct bl_task {
   // If the task is captured, each replay queues what this returns: NULL if memory is short.
   struct bl_task *(*spawn)(const struct bl_task *task);
 
+  bool shares_entry;  // many kinds of work have its entry point, so findings give `name` instead
   bl_task_kind kind;
   int thread;           // the one that queued it
   const bl_site *site;  // where the program asked for it; NULL unless there are checks

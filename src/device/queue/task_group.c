@@ -162,8 +162,8 @@ void bl_task_group_abandon(bl_stream *stream) {
 bl_status bl_task_group_check_none(const bl_stream *stream) {
   const bl_open_group *open = stream->group;
   if (!open) return BL_OK;
-  return BL_FAIL(BL_WRONG_STATE, "stream %d is in a task %s; end that first",
-                 bl_stream_id(stream), open->is_update ? "update" : "group");
+  return BL_FAIL(BL_WRONG_STATE, "stream %d is in a task %s; end that first", bl_stream_id(stream),
+                 open->is_update ? "update" : "group");
 }
 
 static bl_status check_open(const bl_stream *stream, bool is_update) {
@@ -175,7 +175,8 @@ static bl_status check_open(const bl_stream *stream, bool is_update) {
 
 bl_status bl_task_group_begin(bl_stream *stream) {
   if (!stream->capture) {
-    return BL_FAIL(BL_WRONG_STATE, "stream %d is not capturing, but a task group is part of a graph",
+    return BL_FAIL(BL_WRONG_STATE,
+                   "stream %d is not capturing, but a task group is part of a graph",
                    bl_stream_id(stream));
   }
   BL_TRY(bl_task_group_check_none(stream));
@@ -226,10 +227,11 @@ static bl_status check_alike(const version *old, const version *fresh) {
   for (size_t i = 0; i < old->count; i++) {
     const char *was = old->tasks[i]->name, *is = fresh->tasks[i]->name;
     if (strcmp(was, is) == 0) continue;
-    return bl_runtime_rule_broken(BL_RULE_UPDATE_WITH_OTHER_TASK,
-                                  "task %zu of the update is %s, but the group's is %s; a chip needs "
-                                  "tasks of the same number and type",
-                                  i, is, was);
+    return bl_runtime_rule_broken(
+        BL_RULE_UPDATE_WITH_OTHER_TASK,
+        "task %zu of the update is %s, but the group's is %s; a chip needs "
+        "tasks of the same number and type",
+        i, is, was);
   }
   return BL_OK;
 }

@@ -30,6 +30,7 @@ void bl_plan_init(bl_plan *plan, const char *name, void (*destroy)(bl_object *))
   plan->buffers = (bl_plan_list){plan->first_buffers, 0, BL_COUNT(plan->first_buffers)};
   plan->arguments = (bl_plan_list){0};
   plan->scalar_input = NULL;
+  plan->shares_entry = false;
   plan->watched_index.name = NULL;
   plan->exchange = NULL;
   plan->literals = NULL;

@@ -47,6 +47,7 @@ typedef struct bl_plan {
   const char *name;
   const bl_compute *compute;
   bl_status status;
+  bool shares_entry;             // as in bl_task
   int64_t scratch_size;          // for running step by step
   struct bl_grouping *grouping;  // owned; NULL unless the passes found groups (see group.h)
   bl_plan_list steps, operands, buffers;

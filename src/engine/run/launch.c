@@ -311,6 +311,7 @@ bl_status bl_launch_in(bl_plan *plan, bl_stream *stream, bl_workspace workspace)
     return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for a task");
   }
   *self = (launch){.task = {.name = plan->name,
+                            .shares_entry = plan->shares_entry,
                             .run = chosen_watcher ? run_watched : run,
                             .destroy = destroy,
                             .describe = describe},
