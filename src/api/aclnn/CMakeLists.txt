@@ -11,3 +11,5 @@ target_link_libraries(opapi PUBLIC nnopbase PRIVATE belay)
 target_sources(opapi PRIVATE compiled.c)
 belay_keep_entry_frames(nnopbase)
 belay_keep_entry_frames(opapi)
+
+add_subdirectory(atb)

@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/aclnn/atb/kind.h"
 #include "api/aclnn/descriptor.h"
 #include "api/aclnn/executor.h"
 #include "api/aclnn/result.h"
 #include "api/aclnn/trait.h"
-#include "api/atb/kind.h"
 #include "device/observer.h"
 #include "engine/passes/passes.h"
 #include "runtime/runtime.h"

@@ -3,7 +3,7 @@
 #include <new>
 #include <string>
 
-#include "api/atb/operation.h"
+#include "api/aclnn/atb/operation.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 

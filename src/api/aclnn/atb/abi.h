@@ -1,7 +1,7 @@
 // The structs that ATB's callers pass, as far as Belay reads them. The parameters follow the
 // vendor's pages, and the vector's layout follows op-plugin's BSD-licensed declarations.
-#ifndef BELAY_API_ATB_ABI_H
-#define BELAY_API_ATB_ABI_H
+#ifndef BELAY_API_ACLNN_ATB_ABI_H
+#define BELAY_API_ACLNN_ATB_ABI_H
 
 #include <stdbool.h>
 #include <stddef.h>

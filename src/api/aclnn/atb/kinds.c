@@ -1,5 +1,5 @@
 // The ATB operations that Belay has, as translations onto its operators.
-#include "api/atb/kind.h"
+#include "api/aclnn/atb/kind.h"
 #include "ops/attention/attention.h"
 #include "ops/attention/kv_cache.h"
 #include "ops/attention/rotary.h"

@@ -1,9 +1,9 @@
 // What tells one ATB operation from another, and how it reads its tensors.
-#ifndef BELAY_API_ATB_KIND_H
-#define BELAY_API_ATB_KIND_H
+#ifndef BELAY_API_ACLNN_ATB_KIND_H
+#define BELAY_API_ACLNN_ATB_KIND_H
 
+#include "api/aclnn/atb/operation.h"
 #include "api/aclnn/data_type.h"
-#include "api/atb/operation.h"
 #include "ops/common/arguments.h"
 
 typedef struct bl_atb_call bl_atb_call;

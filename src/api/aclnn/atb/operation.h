@@ -1,9 +1,9 @@
 // An ATB operation: Setup builds its plan, and Execute launches that. One thread at a time may use
 // an operation. A failure is also printed, since torch_npu drops both its message and its code.
-#ifndef BELAY_API_ATB_OPERATION_H
-#define BELAY_API_ATB_OPERATION_H
+#ifndef BELAY_API_ACLNN_ATB_OPERATION_H
+#define BELAY_API_ACLNN_ATB_OPERATION_H
 
-#include "api/atb/abi.h"
+#include "api/aclnn/atb/abi.h"
 
 #ifdef __cplusplus
 extern "C" {
