@@ -272,8 +272,7 @@ bl_status bl_op_attention(bl_plan *plan, const bl_attention_options *options) {
   BL_TRY(read_keys(&given, 0, &keys));
   if (options->block_table) {
     BL_TRY(bl_read_block_table(plan, options->block_table, &keys.key, options->block_size,
-                               given.batch, options->key_lengths, options->context_lengths,
-                               &given.paging));
+                               given.batch, options->key_lengths, NULL, &given.paging));
   } else if (bl_is_packed(given.form)) {
     BL_TRY(bl_check_ends(options->key_lengths, given.batch, &keys.key));
   }
@@ -290,8 +289,7 @@ bl_status bl_op_attention(bl_plan *plan, const bl_attention_options *options) {
 
 bl_status bl_op_paged_attention(bl_plan *plan, const bl_tensor *query, const bl_tensor *key_cache,
                                 const bl_tensor *value_cache, const bl_tensor *block_table,
-                                const bl_ints *lengths, const bl_tensor *context_lengths,
-                                double scale, const bl_tensor *out) {
+                                const bl_ints *lengths, double scale, const bl_tensor *out) {
   BL_TRY(bl_check_rank(query, 3, 3));
   BL_TRY(bl_check_rank(out, 3, 3));
   BL_TRY(bl_check_rank(key_cache, 4, 4));
@@ -307,8 +305,7 @@ bl_status bl_op_paged_attention(bl_plan *plan, const bl_tensor *query, const bl_
                                                        .key_lengths = lengths,
                                                        .out = &results,
                                                        .block_table = block_table,
-                                                       .block_size = key_cache->dims[1],
-                                                       .context_lengths = context_lengths});
+                                                       .block_size = key_cache->dims[1]});
 }
 
 bl_status bl_op_prompt_attention(bl_plan *plan, const bl_tensor *key, const bl_tensor *value,

@@ -26,7 +26,6 @@ typedef struct {
   // [blocks, block_size, H] or [blocks, N, block_size, D].
   const bl_tensor *block_table;
   int64_t block_size;
-  const bl_tensor *context_lengths;  // may stand for the `key_lengths` of paged keys
 
   const bl_tensor *sinks;  // optional; a score for each head, of a key whose value is 0
 } bl_attention_options;
@@ -41,13 +40,11 @@ BL_SHARED bl_status bl_op_prompt_attention(bl_plan *plan, const bl_tensor *key,
 BL_SHARED bl_status bl_op_incremental_attention(bl_plan *plan, bl_attention_options options);
 
 // One step of decoding from caches of the shape [blocks, block size, key heads, head size]. `query`
-// and `out` are [batch, heads, head size]. The number of keys of each sequence is in one of
-// `lengths`, which is read now, and `context_lengths`, which is read on the device.
+// and `out` are [batch, heads, head size]. The number of keys of each sequence is in `lengths`.
 BL_SHARED bl_status bl_op_paged_attention(bl_plan *plan, const bl_tensor *query,
                                           const bl_tensor *key_cache, const bl_tensor *value_cache,
                                           const bl_tensor *block_table, const bl_ints *lengths,
-                                          const bl_tensor *context_lengths, double scale,
-                                          const bl_tensor *out);
+                                          double scale, const bl_tensor *out);
 
 // Joins the results of attention over parts of the keys, each [rows, head size], by the logarithms
 // of their sums, each [rows]. An infinite one marks a part with no key. `log_sum` is written only

@@ -152,8 +152,7 @@ static bl_status build_paged_attention(bl_plan *plan, bl_atb_call *call, const v
   int64_t *numbers = NULL;
   BL_TRY(bl_atb_take_from_host(call, 4, lengths.name, &numbers, &lengths.count));
   lengths.values = numbers;
-  return bl_op_paged_attention(plan, &query, &keys, &values, &table, &lengths, NULL, self->scale,
-                               &out);
+  return bl_op_paged_attention(plan, &query, &keys, &values, &table, &lengths, self->scale, &out);
 }
 
 const bl_atb_kind BL_ATB_PAGED_ATTENTION = {"PagedAttentionOperation",
