@@ -29,6 +29,7 @@ SUITES = [
     Suite("cfar_cases", "CFAR", "arrayfire.md", "OS-CFAR"),
     Suite("offload_cases", "OpenMP", "openmp.md", "offload"),
     Suite("kernel_cases", "Ascend", "kernel-language.md", "kernels"),
+    Suite("model_cases", "compiled", "models.md", "models"),
     Suite("llama_cases", "llama", "performance.md", "llama.cpp", names_machine=False),
     Suite("pytorch_cases", "PyTorch", "performance.md", "torch_npu", names_machine=False),
     Suite("checking_cases", "Growth", "performance.md", "checks", names_machine=False),
@@ -113,6 +114,8 @@ def main() -> None:
     os.environ["OPENBLAS_THREAD_TIMEOUT"] = "20"
     # Otherwise `import torch` loads torch_npu, which fails where no toolkit is selected.
     os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"
+    # Otherwise ONNX Runtime reports on each model to its makers.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     sys.path.append(str(PROJECT / "tests"))
 
     prefix = Path(os.environ.get("BELAY_PREFIX", PROJECT / "build/release"))

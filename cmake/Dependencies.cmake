@@ -12,6 +12,7 @@ endfunction()
 
 belay_require(sleef sleef libsleef-dev)
 belay_require(jansson jansson libjansson-dev)
+belay_require(zlib zlib zlib1g-dev)
 if(BELAY_BUILD_TESTS)
   belay_require(cmocka cmocka libcmocka-dev)
 endif()

@@ -21,6 +21,15 @@ function(belay_toolkit_files folder)
   install(FILES ${ARGN} DESTINATION ${BELAY_TOOLKIT}/${folder})
 endfunction()
 
+# belay_linker_scripts(NAME...) lets a program link libNAME, and so depend only on libbelay.so.
+function(belay_linker_scripts)
+  foreach(name IN LISTS ARGN)
+    set(script ${BELAY_TOOLKIT_BUILD}/lib64/lib${name}.a)
+    file(CONFIGURE OUTPUT ${script} CONTENT "INPUT(AS_NEEDED(libbelay.so))\n")
+    install(FILES ${script} DESTINATION ${BELAY_TOOLKIT}/lib64)
+  endforeach()
+endfunction()
+
 configure_file(cmake/set_env.sh ${BELAY_TOOLKIT_BUILD}/set_env.sh COPYONLY)
 install(FILES cmake/set_env.sh DESTINATION ${BELAY_TOOLKIT})
 belay_toolkit_link(../set_env.sh latest/set_env.sh)

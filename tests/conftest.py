@@ -16,6 +16,9 @@ os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
 # Otherwise `import torch` loads torch_npu, which fails where no toolkit is selected.
 os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"
 
+# Otherwise ONNX Runtime reports on each model to its makers.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 # Many tests make calls fail, which would fill the home folder with logs.
 os.environ.setdefault("ASCEND_GLOBAL_LOG_LEVEL", "4")
 

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-import model
 import numpy as np
+
+import model
 
 SINGLY = 32  # the last tokens go in one at a time, as generation has kernels of its own
 

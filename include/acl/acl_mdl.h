@@ -3,6 +3,7 @@
 #define BELAY_ACL_MDL_H
 
 #include "acl_base.h"
+#include "acl_mdl_model.h"
 #include "acl_rt.h"
 
 #ifdef __cplusplus
@@ -37,7 +38,8 @@ ACL_FUNC_VISIBILITY aclError aclmdlRICaptureTaskGrpBegin(aclrtStream stream);
 ACL_FUNC_VISIBILITY aclError aclmdlRICaptureTaskGrpEnd(aclrtStream stream, aclrtTaskGrp *handle);
 
 // The tasks between these two do not run, but replace the group's in later replays.
-ACL_FUNC_VISIBILITY aclError aclmdlRICaptureTaskUpdateBegin(aclrtStream stream, aclrtTaskGrp handle);
+ACL_FUNC_VISIBILITY aclError aclmdlRICaptureTaskUpdateBegin(aclrtStream stream,
+                                                            aclrtTaskGrp handle);
 ACL_FUNC_VISIBILITY aclError aclmdlRICaptureTaskUpdateEnd(aclrtStream stream);
 
 // Replays on the default stream and synchronises it. `timeout` is in milliseconds, or -1.

@@ -41,6 +41,7 @@ typedef struct {
   bl_cause cause;
   int code;                       // unless it is 0, what AscendCL and aclnn return
   int64_t index, lowest, length;  // a bad index, which had to lie in [lowest, length)
+  char node[128];                 // the node of a model that failed, or empty
 } bl_error_detail;
 
 // The detail that goes with the thread's message. Fill it in after setting that.

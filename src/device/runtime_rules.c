@@ -84,12 +84,13 @@ bl_status bl_runtime_rule_broken(bl_runtime_rule rule, const char *format, ...) 
   return status;
 }
 
-// A 310P has 1,024 streams, but its runtime keeps one.
+// A 310P has 1,024 streams, but its runtime keeps one. No page that was read limits a 310.
 static const struct {
   int streams, sync_events;
 } LIMITS[BL_LINE_COUNT] = {
-    [BL_LINE_A3] = {1984, 65536},  [BL_LINE_A2] = {1984, 65536},  [BL_LINE_310B] = {512, 65536},
-    [BL_LINE_310P] = {1023, 1023}, [BL_LINE_910] = {2048, 65535},
+    [BL_LINE_A3] = {1984, 65536},  [BL_LINE_A2] = {1984, 65536},
+    [BL_LINE_310B] = {512, 65536}, [BL_LINE_310P] = {1023, 1023},
+    [BL_LINE_910] = {2048, 65535}, [BL_LINE_310] = {INT32_MAX, 65536},
 };
 
 bl_status bl_check_stream_count(int device, int streams, int graphs) {

@@ -35,6 +35,7 @@ static const bl_soc SOCS[] = {
     {"Ascend910ProA", BL_LINE_910, false, 32, 0, GIB(32), MIB(32)},
     {"Ascend910ProB", BL_LINE_910, false, 30, 0, GIB(32), MIB(32)},
     {"Ascend910PremiumA", BL_LINE_910, false, 32, 0, GIB(32), MIB(32)},
+    {"Ascend310", BL_LINE_310, false, 2, 0, GIB(8), MIB(8)},
 };
 
 const char *bl_product_line_name(bl_product_line line) {
@@ -44,6 +45,7 @@ const char *bl_product_line_name(bl_product_line line) {
       [BL_LINE_310B] = "Atlas 200I/500 A2 inference",
       [BL_LINE_310P] = "Atlas inference",
       [BL_LINE_910] = "Atlas training",
+      [BL_LINE_310] = "Atlas 200/300/500 inference",
   };
   return NAMES[line];
 }

@@ -7,8 +7,15 @@
 
 #include "base/macros.h"
 
-typedef enum { BL_LINE_A3, BL_LINE_A2, BL_LINE_310B, BL_LINE_310P, BL_LINE_910 } bl_product_line;
-enum { BL_LINE_COUNT = BL_LINE_910 + 1 };
+typedef enum {
+  BL_LINE_A3,
+  BL_LINE_A2,
+  BL_LINE_310B,
+  BL_LINE_310P,
+  BL_LINE_910,
+  BL_LINE_310
+} bl_product_line;
+enum { BL_LINE_COUNT = BL_LINE_310 + 1 };
 
 typedef struct {
   const char *name;  // as aclrtGetSocName gives it

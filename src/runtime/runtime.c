@@ -12,6 +12,7 @@
 #include "device/memory/poison.h"
 #include "device/queue/queue.h"
 #include "device/teardown.h"
+#include "model/model.h"
 #include "runtime/diagnostics.h"
 
 // The lock is never held while waiting for a stream, whose host functions may fork or call in.
@@ -142,6 +143,7 @@ bl_status bl_runtime_stop(void) {
   unlock_runtime();
   if (repeated) return BL_FAIL(BL_WRONG_STATE, "the runtime is already finalised");
 
+  bl_models_unload_all();
   bl_devices_tear_down();
   lock_runtime();
   opened = false;

@@ -33,8 +33,8 @@ BL_SHARED bl_status bl_runtime_switch(bl_backend backend);
 // has asked already since the last stop.
 BL_SHARED bl_status bl_runtime_open(void);
 
-// Finishes queued work, then frees every context, stream, event, graph and device allocation.
-// The next start reads the environment again. No other thread may be using the runtime.
+// Finishes queued work, then frees every model, context, stream, event, graph and device
+// allocation. The next start reads the environment again. No other thread may be using the runtime.
 // Fails with BL_WRONG_STATE if nothing has started it since the last stop, and with BL_UNSUPPORTED
 // in a callback.
 BL_SHARED bl_status bl_runtime_stop(void);

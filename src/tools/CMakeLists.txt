@@ -1,5 +1,6 @@
 add_subdirectory(common)
 add_subdirectory(explain)
+add_subdirectory(atc)
 add_subdirectory(belay)
 add_subdirectory(kernel_compiler)
 add_subdirectory(matrix)

@@ -15,6 +15,7 @@ add_library(fuzzed STATIC
   ${src}/tools/kernel_compiler/core_types.c
   ${src}/tools/kernel_compiler/device_code.c ${src}/tools/kernel_compiler/operands.c
   ${src}/tools/kernel_compiler/outline.c ${src}/tools/kernel_compiler/tokens.c ${src}/tools/kernel_compiler/translate.c
+  ${src}/model/container.c ${src}/model/manifest.c
   ${src}/device/fault/injection.c ${src}/device/fault/log_settings.c ${src}/device/soc.c)
 target_include_directories(fuzzed PUBLIC ${src} ${PROJECT_SOURCE_DIR}/include ..)
 target_compile_definitions(fuzzed PRIVATE BELAY_TOOLKIT="${BELAY_TOOLKIT}")
@@ -46,6 +47,7 @@ endfunction()
 
 belay_fuzzer(baseline seeds/baseline 1000)
 belay_fuzzer(cells seeds/cells 1000)
+belay_fuzzer(container seeds/container 1000)
 belay_fuzzer(device_code seeds/device_code 1000)
 belay_fuzzer(journal seeds/journal 1000)
 belay_fuzzer(launches seeds/launches 1000)

@@ -60,7 +60,7 @@ void *belay_ac_allocate(size_t size);
 void belay_ac_free(void *address);
 
 typedef struct {
-  int32_t line; /* 0 A3, 1 A2, 2 310B, 3 310P, 4 910 */
+  int32_t line; /* 0 A3, 1 A2, 2 310B, 3 310P, 4 910, 5 310 */
   int32_t cubes, vectors;
   bool is_split; /* cube and vector cores are separate */
   uint64_t sizes[BELAY_AC_L0C + 1], l2_size;

@@ -18,7 +18,7 @@ struct PlatFormInfos {
 namespace platform_ascendc {
 
 enum class CoreMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM };
-enum class SocVersion { ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B };
+enum class SocVersion { ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, RESERVED_VERSION };
 
 class PlatformAscendC {
  public:
@@ -33,7 +33,7 @@ class PlatformAscendC {
   SocVersion GetSocVersion() const {
     const SocVersion byLine[] = {SocVersion::ASCEND910B, SocVersion::ASCEND910B,
                                  SocVersion::ASCEND310B, SocVersion::ASCEND310P,
-                                 SocVersion::ASCEND910};
+                                 SocVersion::ASCEND910,  SocVersion::RESERVED_VERSION};
     return byLine[chip_.line];
   }
 

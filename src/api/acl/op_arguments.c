@@ -123,6 +123,14 @@ aclError aclDestroyDataBuffer(const aclDataBuffer *dataBuffer) {
   return destroy(__func__, BL_HANDLE_DATA_BUFFER, dataBuffer);
 }
 
+aclError aclUpdateDataBuffer(aclDataBuffer *dataBuffer, void *data, size_t size) {
+  data_buffer *self = FIND(BL_HANDLE_DATA_BUFFER, dataBuffer);
+  if (!self) return ACL_ERROR_INVALID_PARAM;
+  self->data = data;
+  self->size = size;
+  return ACL_SUCCESS;
+}
+
 void *aclGetDataBufferAddr(const aclDataBuffer *dataBuffer) {
   const data_buffer *self = FIND(BL_HANDLE_DATA_BUFFER, dataBuffer);
   return self ? self->data : NULL;

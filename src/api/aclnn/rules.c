@@ -17,7 +17,8 @@ static bl_chip_rule rule_on(const bl_rule_scope *scope, const bl_soc *soc, const
 }
 
 bl_status bl_rules_check_presence(const bl_operator *op, const bl_soc *soc) {
-  if (!bl_rule_holds_on(&op->absence, soc)) return BL_OK;
+  // No operator's page lists the original 310, so the tables do not know that line.
+  if (!bl_rule_holds_on(&op->absence, soc) && soc->line != BL_LINE_310) return BL_OK;
   const bl_chip_rule rule = rule_on(&op->absence, soc, "chip");
   return bl_chip_rule_broken(
       &rule, "%s products (here %s) %s this operator", bl_product_line_name(soc->line), soc->name,

@@ -100,6 +100,7 @@ static void log_core(const bl_fault *fault, const char *name, const char *ids, u
 void bl_fault_log(const bl_fault *fault) {
   const char *called = fault->task ? fault->task->name : "";
   const char *name = strncmp(called, "aclnn", 5) == 0 ? called + 5 : called;
+  if (*fault->detail.node) name = fault->detail.node;
   const bl_point point = fault->point;
   char ids[128];
   (void)snprintf(ids, sizeof ids, "device_id=%d, stream_id=%d, task_id=%u, flip_num=%" PRIu64,

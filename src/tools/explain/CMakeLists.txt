@@ -1,5 +1,3 @@
-belay_require(zlib zlib zlib1g-dev)
-
 # A library, so that the fuzzer can link it too.
 add_library(belay_explain OBJECT)
 belay_sources_below(belay_explain)

@@ -12,9 +12,5 @@ belay_toolkit_files(lib/cmake/ASC ${language})
 # The vendor spreads the kernel runtime over these libraries. Each is a linker script here, so a
 # program that links one depends only on libbelay.so, and one that looks for it at run time does not
 # find an empty library.
-foreach(name ascendalog ascendc_runtime c_sec exe_graph graph_base platform profapi register
-             rt2_registry runtime tiling_api)
-  set(script ${BELAY_TOOLKIT_BUILD}/lib64/lib${name}.a)
-  file(CONFIGURE OUTPUT ${script} CONTENT "INPUT(AS_NEEDED(libbelay.so))\n")
-  install(FILES ${script} DESTINATION ${BELAY_TOOLKIT}/lib64)
-endforeach()
+belay_linker_scripts(ascendalog ascendc_runtime c_sec exe_graph graph_base platform profapi register
+                     rt2_registry runtime tiling_api)

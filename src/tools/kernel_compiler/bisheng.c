@@ -47,6 +47,10 @@ static int core_of_architecture(const char *name) {
 
 static int core_of_chip(const char *name) {
   const bl_soc *soc = bl_soc_find(name);
+  if (soc && soc->line == BL_LINE_310) {
+    bl_cli_fail(BL_EXIT_USAGE, "Belay has no Ascend C for %s, which runs compiled models",
+                soc->name);
+  }
   if (soc) return CORES_BY_LINE[soc->line];
   bl_cli_fail(BL_EXIT_USAGE, "no chip is called '%s'; `belay info` lists them", bl_printable(name));
 }

@@ -17,7 +17,7 @@ static const struct {
 } PEAKS[BL_LINE_COUNT] = {
     [BL_LINE_A3] = {24, 376, 1600},  [BL_LINE_A2] = {24, 376, 1600},
     [BL_LINE_310B] = {1, 10, 51.2},  [BL_LINE_310P] = {8, 70, 204.8},
-    [BL_LINE_910] = {32, 256, 1200},
+    [BL_LINE_910] = {32, 256, 1200}, [BL_LINE_310] = {2, 8, 51.2},
 };
 
 typedef struct {

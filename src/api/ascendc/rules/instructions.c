@@ -114,6 +114,7 @@ static type_list list_of(unsigned types) {
 }
 
 static unsigned types_on(const instruction *row, bl_product_line line) {
+  if (line == BL_LINE_310) return 0;
   return line == BL_LINE_310B   ? row->line_310b
          : line == BL_LINE_310P ? row->line_310p
          : line == BL_LINE_910  ? row->line_910

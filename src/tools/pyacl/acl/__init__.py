@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from . import mdl as mdl
 from . import rt as rt
 from . import util as util
 from ._binding import INT, POINTER, SIZE, TEXT, UINT, In, Out, absent, bind
@@ -40,12 +41,19 @@ data_type_size = bind("aclDataTypeSize", INT, result=ctypes.c_size_t)
 create_data_buffer = bind("aclCreateDataBuffer", POINTER, SIZE, result=ctypes.c_size_t)
 destroy_data_buffer = bind("aclDestroyDataBuffer", POINTER)
 get_data_buffer_addr = bind("aclGetDataBufferAddr", POINTER, result=ctypes.c_size_t)
+update_data_buffer = bind("aclUpdateDataBuffer", POINTER, POINTER, SIZE)
+get_data_buffer_size = bind("aclGetDataBufferSize", POINTER, result=ctypes.c_uint32)
 get_data_buffer_size_v2 = bind("aclGetDataBufferSizeV2", POINTER, result=ctypes.c_size_t)
 
 destroy_tensor_desc = bind("aclDestroyTensorDesc", POINTER, result=None)
 get_tensor_desc_type = bind("aclGetTensorDescType", POINTER)
 get_tensor_desc_format = bind("aclGetTensorDescFormat", POINTER)
 get_tensor_desc_num_dims = bind("aclGetTensorDescNumDims", POINTER, result=ctypes.c_size_t)
+get_tensor_desc_size = bind("aclGetTensorDescSize", POINTER, result=ctypes.c_size_t)
+get_tensor_desc_element_count = bind(
+    "aclGetTensorDescElementCount", POINTER, result=ctypes.c_size_t
+)
+get_tensor_desc_dim = bind("aclGetTensorDescDim", POINTER, SIZE, result=ctypes.c_int64)
 get_tensor_desc_dim_v2 = bind("aclGetTensorDescDimV2", POINTER, SIZE, Out(ctypes.c_int64))
 
 

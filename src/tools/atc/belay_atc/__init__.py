@@ -1,0 +1,1 @@
+"""`atc`: turns an ONNX model into the container that src/model loads."""
