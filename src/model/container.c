@@ -11,6 +11,7 @@
 
 #include "acl/acl_base.h"
 #include "base/printable.h"
+#include "model/external_data.h"
 
 enum { VERSION = 1, LARGEST_MANIFEST = 16 << 20 };
 
@@ -72,10 +73,16 @@ bl_status bl_container_open(const void *bytes, size_t size, bl_container *out) {
     return REFUSE(ACL_ERROR_PARSE_MODEL, "the model is damaged: %s; convert it again",
                   bl_error_message());
   }
+  BL_TRY(status);
   out->graph = body + head.manifest_size;
   out->graph_size = head.graph_size;
   out->probes_size = head.probes_size;
-  return status;
+  if (!bl_onnx_is_self_contained(out->graph, out->graph_size) ||
+      !bl_onnx_is_self_contained(out->graph + out->graph_size, out->probes_size)) {
+    return REFUSE(ACL_ERROR_PARSE_MODEL,
+                  "the model is damaged: its graph is malformed, or names data outside the model");
+  }
+  return BL_OK;
 }
 
 // The header comes first, so that no file is read for longer than it deserves. Nothing is mapped,

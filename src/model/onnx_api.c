@@ -12,8 +12,8 @@
 #define SONAME "libonnxruntime.so.1"
 #define PACKAGE "it with `python3 -m pip install onnxruntime`"
 
-// From this release on, a session can be kept from reading the files that a model names.
-enum { OLDEST_MINOR = 21 };
+// A release's minor number is also the version of its table.
+enum { OLDEST_MINOR = 17 };
 
 typedef struct {
   void *const *(*GetApi)(uint32_t version);

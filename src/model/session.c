@@ -75,9 +75,6 @@ static bl_status open_with(ort_options *options, const void *onnx, size_t size, 
   // Each session has threads of its own, which would spin while another's work.
   ORT(AddSessionConfigEntry, options, "session.force_spinning_stop", "1");
   ORT(AddSessionConfigEntry, options, "session.load_model_format", "ONNX");
-  // A graph can name files to take its weights from. None lies below this.
-  ORT(AddSessionConfigEntry, options, "session.model_external_initializers_file_folder_path",
-      "/dev/null");
   ORT(CreateSessionFromArray, environment, onnx, size, options, out);
   return BL_OK;
 }

@@ -15,7 +15,7 @@ add_library(fuzzed STATIC
   ${src}/tools/kernel_compiler/core_types.c
   ${src}/tools/kernel_compiler/device_code.c ${src}/tools/kernel_compiler/operands.c
   ${src}/tools/kernel_compiler/outline.c ${src}/tools/kernel_compiler/tokens.c ${src}/tools/kernel_compiler/translate.c
-  ${src}/model/container.c ${src}/model/manifest.c
+  ${src}/model/container.c ${src}/model/external_data.c ${src}/model/manifest.c
   ${src}/device/fault/injection.c ${src}/device/fault/log_settings.c ${src}/device/soc.c)
 target_include_directories(fuzzed PUBLIC ${src} ${PROJECT_SOURCE_DIR}/include ..)
 target_compile_definitions(fuzzed PRIVATE BELAY_TOOLKIT="${BELAY_TOOLKIT}")

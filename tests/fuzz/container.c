@@ -1,5 +1,6 @@
 // A compiled model is refused with a code and a printable message, or else all that its manifest
-// says can be used. The bytes are tried as a whole file, and as a manifest behind a sound header.
+// says can be used. The bytes are tried as a whole file, as a graph, and as a manifest behind a
+// sound header.
 #include "model/container.h"
 
 #include <stdlib.h>
@@ -7,6 +8,7 @@
 #include <zlib.h>
 
 #include "fuzz/fuzz.h"
+#include "model/external_data.h"
 
 enum { HEADER_SIZE = 28 };
 
@@ -43,7 +45,19 @@ static bl_status try_file(const void *bytes, size_t size) {
   return status;
 }
 
+static void try_graph(const uint8_t *data, size_t size) {
+  // A graph, with a weight, with an entry of external data.
+  static const uint8_t EXTERNAL[] = {7 << 3 | 2, 4, 5 << 3 | 2, 2, 13 << 3 | 2, 0};
+  if (!bl_onnx_is_self_contained(data, size)) return;
+  char *longer = malloc(size + sizeof EXTERNAL);
+  REQUIRE(longer, "there is memory");
+  memcpy(mempcpy(longer, data, size), EXTERNAL, sizeof EXTERNAL);
+  REQUIRE(!bl_onnx_is_self_contained(longer, size + sizeof EXTERNAL), "nothing hides what follows");
+  free(longer);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  try_graph(data, size);
   (void)try_file(data, size);
   const uint32_t numbers[] = {1, (uint32_t)crc32_z(0, data, size), (uint32_t)size, 0, 0};
   char *file = malloc(HEADER_SIZE + size);

@@ -6,7 +6,6 @@ import struct
 import zlib
 
 import numpy as np
-import onnx
 import pytest
 from support import models
 
@@ -65,7 +64,8 @@ def test_version_1_runs(pyacl, device, tmp_path):
         (SOUND[:8] + b"\2" + SOUND[9:], 100013, "version 2"),
         (SOUND[:20] + b"\xff" * 4 + SOUND[24:], 100015, "too large"),
         (pack(manifest_of(input_length=2**62), GRAPH), 100013, "bad shape of an input"),
-        (pack(manifest_of(), GRAPH[:-9]), 100012, "ONNX Runtime cannot load"),
+        (pack(manifest_of(), GRAPH[:-1]), 100013, "its graph is malformed"),
+        (pack(manifest_of(), GRAPH.replace(b"Neg", b"Nag")), 100012, "ONNX Runtime cannot load"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -97,13 +97,19 @@ def test_a_manifest_that_belies_its_graph_faults(pyacl, device, tmp_path, lie):
         assert model.feed(random(4)).execute() == 507011
 
 
-@pytest.mark.parametrize("is_absolute", [False, True])
-def test_a_graph_cannot_read_a_file(pyacl, device, tmp_path, monkeypatch, is_absolute):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "private").write_bytes(bytes(16))
-    model = parse("(float[4] x) => (float[4] y) { y = Add(x, w) }")
-    weight = model.graph.initializer.add(name="w", data_type=1, dims=[4])
-    weight.data_location = onnx.TensorProto.EXTERNAL
-    weight.external_data.add(key="location", value=f"{tmp_path}/" * is_absolute + "private")
+@pytest.mark.parametrize(
+    "holder",
+    [
+        lambda model: model.graph.initializer.add(),
+        lambda model: model.graph.sparse_initializer.add().values,
+        lambda model: model.graph.node[0].attribute.add().t,
+        lambda model: model.graph.node[0].attribute.add().g.initializer.add(),
+        lambda model: model.functions.add().node.add().attribute.add().tensors.add(),
+    ],
+)
+def test_a_graph_cannot_name_a_file(pyacl, device, tmp_path, holder):
+    model = parse(NEGATE)
+    holder(model).external_data.add(key="location", value="private")
     (tmp_path / "m.om").write_bytes(pack(manifest_of(), model.SerializeToString()))
-    assert pyacl.mdl.load_from_file("m.om")[1] == 100012
+    assert pyacl.mdl.load_from_file(tmp_path / "m.om")[1] == 100013
+    assert "names data outside the model" in pyacl.get_recent_err_msg()
