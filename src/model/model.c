@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "acl/acl_base.h"
+#include "device/context.h"
 #include "device/device.h"
 #include "device/queue/stream.h"
 #include "model/mistakes.h"
@@ -84,6 +85,7 @@ static bl_status set_up(bl_model *self, const bl_container *container,
                         (self->weights.address ? 0 : bl_model_weights_size(container));
   BL_TRY(bl_device_charge(self->device, charge));
   self->charge = charge;
+  BL_TRY(bl_context_current(&self->context));
   BL_TRY(bl_stream_create(self->device, &self->stream));
   BL_TRY(open_graph(container->graph, container->graph_size, settings->threads, &self->session));
   if (!settings->check_finite || manifest->probe_count == 0) return BL_OK;

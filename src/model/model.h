@@ -17,6 +17,7 @@ typedef struct bl_model {
   struct bl_model *next;  // the list's
   uint32_t id;
   int device;
+  void *context;
   void *stream;  // for the runs that the program waits for at once
   bl_manifest *manifest;
   const char **labels;  // of the tensors; they last as long as the process, as observers need
@@ -31,7 +32,8 @@ typedef struct bl_model {
 BL_SHARED size_t bl_model_work_size(const bl_container *container);
 BL_SHARED size_t bl_model_weights_size(const bl_container *container);
 
-// Either memory may have no address.
+// The model belongs to the thread's context, whose device is `device`. Either memory may have no
+// address.
 BL_SHARED bl_status bl_model_load(const bl_container *container, int device,
                                   const bl_settings *settings, bl_model_memory work,
                                   bl_model_memory weights, uint32_t *out_id);

@@ -64,6 +64,8 @@ int main(int argc, char **argv) {
   if (makes("host-pointer")) aclUpdateDataBuffer(aclmdlGetDatasetBuffer(inputs, 0), values, size);
   const uint64_t batch = makes("wrong-gear") ? 3 : 2;
   if (selector) check(aclmdlSetDynamicBatchSize(model, inputs, 1, batch));  // wrong-gear
+  aclrtContext other = NULL;
+  if (makes("other-context")) check(aclrtCreateContext(&other, 0));
   if (makes("unloaded")) check(aclmdlUnload(model));
 
   if (makes("no-wait") || makes("exit-early")) {

@@ -45,6 +45,7 @@ def test_a_correct_program_is_silent(run, program, convert, backend):
         ("no-wait", "missing-sync", "aclmdlExecuteAsync writes it as output 0"),
         ("late-input", "missing-sync", "input 0 'x'"),
         ("no-input", "uninitialised", "input 0 'x'"),
+        ("other-context", "unportable", "loaded in another context"),
         ("unloaded", "bad-handle", "no such model is loaded"),
     ],
 )

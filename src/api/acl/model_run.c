@@ -4,6 +4,7 @@
 
 #include "api/acl/dataset.h"
 #include "base/unsupported.h"
+#include "device/chip_rules.h"
 #include "device/context.h"
 #include "device/fault/injection.h"
 #include "model/mistakes.h"
@@ -103,11 +104,12 @@ static bl_status read_dataset(const bl_dataset *dataset, const bl_model *model, 
   return BL_OK;
 }
 
-static bl_status launch(const char *entry, bl_model *model, const bl_dataset *input,
-                        bl_dataset *output, bl_stream *stream) {
-  const bl_manifest *manifest = model->manifest;
+// The page of aclmdlLoadFromFile asks for one context, but not every release is known to insist.
+static bl_status check_context(const bl_model *model, const bl_stream *stream) {
   int device = 0;
+  void *context = NULL;
   BL_TRY(bl_context_device(&device));
+  BL_TRY(bl_context_current(&context));
   if (device == model->device) device = bl_stream_device(stream);
   if (device != model->device) {
     return bl_model_mistake(BL_FINDING_MISMATCH, ACL_ERROR_RT_MODEL_CONTEXT,
@@ -115,6 +117,15 @@ static bl_status launch(const char *entry, bl_model *model, const bl_dataset *in
                             "the model was loaded on device %d, but is run on device %d",
                             model->device, device);
   }
+  if (context == model->context) return BL_OK;
+  const bl_chip_rule rule = {.subject = "context", .evidence = BL_EVIDENCE_WEAK};
+  return bl_chip_rule_broken(&rule, "the model was loaded in another context; make that current");
+}
+
+static bl_status launch(const char *entry, bl_model *model, const bl_dataset *input,
+                        bl_dataset *output, bl_stream *stream) {
+  const bl_manifest *manifest = model->manifest;
+  BL_TRY(check_context(model, stream));
   BL_TRY(bl_inject(BL_INJECT_CALL, entry));
   bl_model_buffer *buffers = calloc(manifest->tensor_count, sizeof *buffers);
   if (!buffers) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory to run the model");

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
 
 from .errors import ConversionError
@@ -17,6 +18,7 @@ def _fail(message: str) -> int:
 
 
 def main() -> int:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     # Its makers' builds otherwise report on each model over the network.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     try:
