@@ -4,13 +4,14 @@
 BUILD = build
 VENV ?= $(BUILD)/venv
 LLAMA_DIR ?= $(abspath $(BUILD))/llama
+CLASSIFIER_DIR ?= $(abspath $(BUILD))/classifier
 TORCH_NPU_DIR ?= $(abspath $(BUILD))/torch-npu
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 60
 
 PYTHON = $(VENV)/bin/python
 IN_PLACE = BELAY_PREFIX="$$(realpath $(BUILD)/release)"
-CLIENTS = LLAMA_DIR=$(LLAMA_DIR) TORCH_NPU_DIR=$(TORCH_NPU_DIR)
+CLIENTS = CLASSIFIER_DIR=$(CLASSIFIER_DIR) LLAMA_DIR=$(LLAMA_DIR) TORCH_NPU_DIR=$(TORCH_NPU_DIR)
 IN_PARALLEL = --numprocesses=$(JOBS) --dist=worksteal
 GPU_TESTS = tests/conformance tests/gpu tests/arrayfire tests/check
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir

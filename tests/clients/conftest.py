@@ -4,7 +4,11 @@ import os
 
 import pytest
 
-_FILES = {"LLAMA_DIR": "test_llama.py", "TORCH_NPU_DIR": "test_torch*.py"}
+_FILES = {
+    "CLASSIFIER_DIR": "test_classifier.py",
+    "LLAMA_DIR": "test_llama.py",
+    "TORCH_NPU_DIR": "test_torch*.py",
+}
 collect_ignore_glob = [files for variable, files in _FILES.items() if not os.environ.get(variable)]
 
 

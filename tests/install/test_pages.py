@@ -15,6 +15,7 @@ LEFT_OUT = {
     "make demo": "CI",
     "cmake ": "the fixture `install`",
     "pip install": "make test-packages",
+    "examples/classifier": "make test-clients",
     "examples/llama": "make test-clients",
     "examples/pytorch": "make test-clients",
     "torchrun": "make test-clients",

@@ -78,7 +78,6 @@ _callbacks: dict[int, tuple[Function, Any, bool]] = {}
 _numbers = itertools.count(1)
 
 
-@ctypes.CFUNCTYPE(None, ctypes.c_size_t)
 def _run_callback(number: int) -> None:
     function, argument, repeats = _callbacks[number]
     if not repeats:
@@ -86,10 +85,13 @@ def _run_callback(number: int) -> None:
     function(argument)
 
 
+_c_callback = ctypes.CFUNCTYPE(None, ctypes.c_size_t)(_run_callback)
+
+
 def launch_callback(function: Function, args_list: Any, block_type: int, stream: int) -> int:
     number = next(_numbers)
     _callbacks[number] = function, args_list, _get_capture(stream)[0] != 0
-    address = ctypes.cast(_run_callback, ctypes.c_void_p).value
+    address = ctypes.cast(_c_callback, ctypes.c_void_p).value
     code = int(_launch_callback(address, number, block_type, stream))
     if code != 0:
         del _callbacks[number]

@@ -57,7 +57,7 @@ def ptr_to_numpy(ptr: int, shape: Sequence[int], type_number: int) -> Any:
         raise ValueError(f"type is {type_number}; it must be one of {sorted(dtypes)}")
     dtype = dtypes[type_number]
     memory = _memory_at(ptr, math.prod(shape) * dtype.itemsize)
-    return numpy.frombuffer(memory, dtype).reshape(shape)
+    return numpy.frombuffer(memoryview(memory), dtype).reshape(shape)
 
 
 def start_thread(function: Function, args_list: Any) -> tuple[int, int]:
