@@ -57,6 +57,6 @@ def rows(prefix: Path, thread_counts: list[int], rounds: int, pattern: str) -> I
         onnx_path = Path(folder, "resnet18.onnx")
         network = runpy.run_path(os.fspath(NETWORK))["resnet18"](_random_weights)
         onnx_path.write_bytes(network.SerializeToString())
-        for batch in 1, 8:
+        for batch in 1, 4:
             for threads in thread_counts:
                 yield _row(prefix / TOOLKIT, onnx_path, batch, threads, rounds)

@@ -66,12 +66,10 @@ static bl_status judge(void *context, size_t index, const bl_session_value *outp
   return BL_OK;
 }
 
-void bl_model_check_overflow(const bl_model *model, const bl_task *task,
-                             const bl_session_value *inputs, size_t input_count) {
+bl_status bl_model_check_overflow(const bl_model *model, const bl_task *task,
+                                  const bl_session_value *inputs, size_t input_count) {
   static const bl_element_type FLOAT32 = {.onnx = 1, .size = sizeof(float)};
   const bl_session_value output = {.name = "belay/probes", .type = &FLOAT32};
   inspection self = {model->manifest, task};
-  // A node that fails here will fail in the run itself, which reports it.
-  (void)bl_session_run(model->probed, inputs, input_count, &output, 1, judge, &self);
-  bl_error_clear();
+  return bl_session_run(model->probed, inputs, input_count, &output, 1, judge, &self);
 }

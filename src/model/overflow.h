@@ -5,8 +5,8 @@
 #include "device/queue/task.h"
 #include "model/model.h"
 
-// Runs the graph with its probes, which leaves the program's memory alone.
-void bl_model_check_overflow(const bl_model *model, const bl_task *task,
-                             const bl_session_value *inputs, size_t input_count);
+// Runs the graph with its probes, which leaves the program's memory alone. Fails if the graph does.
+bl_status bl_model_check_overflow(const bl_model *model, const bl_task *task,
+                                  const bl_session_value *inputs, size_t input_count);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "acl/acl_base.h"
+#include "check/state.h"
 #include "device/device.h"
 #include "device/fault/injection.h"
 #include "device/memory/hidden.h"
@@ -99,7 +100,8 @@ static bl_status gather_inputs(const run *self, bl_session_value *values, size_t
 static bl_status compute(run *self, bl_session_value *values, size_t fed) {
   const bl_model *model = self->model;
   const size_t first = model->manifest->input_count, end = model->manifest->tensor_count;
-  if (model->probed) bl_model_check_overflow(model, &self->task, values, fed);
+  const bool lacks_check =
+      model->probed && bl_model_check_overflow(model, &self->task, values, fed) != BL_OK;
   for (size_t i = first; i < end; i++) {
     const operand *output = &self->operands[i];
     values[i] =
@@ -108,6 +110,13 @@ static bl_status compute(run *self, bl_session_value *values, size_t fed) {
   }
   const bl_status status =
       bl_session_run(model->session, values, fed, values + first, end - first, receive, self);
+  if (lacks_check && status == BL_OK) {
+    const bl_finding finding =
+        bl_finding_about(&self->task, BL_FINDING_WARNING, BL_FINDING_NOT_FINITE);
+    bl_finding_report(&finding, "the model could not be checked for overflow: %s",
+                      bl_error_message());
+    bl_error_clear();
+  }
   const bool is_unexplained = status == BL_DEVICE_FAULT && bl_error_details()->code == 0;
   return is_unexplained ? bl_model_node_fault(&self->task) : status;
 }

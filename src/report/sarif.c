@@ -43,8 +43,9 @@ static const struct {
                          "Correct the assertion's cause, the divisor or the argument."},
     [BL_FINDING_UNPORTABLE] = {BL_FINDING_WARNING, "The chip may refuse a call",
                                "Use a type, shape or layout that the chip is known to accept."},
-    [BL_FINDING_MISMATCH] = {BL_FINDING_ERROR, "A call disagrees with other ranks or with its model",
-                             "Make the ranks' calls alike, or give a model what it was converted for."},
+    [BL_FINDING_MISMATCH] =
+        {BL_FINDING_ERROR, "A call disagrees with other ranks or with its model",
+         "Make the ranks' calls alike, or give a model what it was converted for."},
     [BL_FINDING_NOT_FINITE] = {BL_FINDING_ERROR, "Finite inputs give a NaN or an infinity",
                                "Keep the operator's inputs within its range."},
 };

@@ -113,6 +113,23 @@ def test_the_first_node_to_overflow_is_named(findings, convert, text, flags, val
     assert [each["message"][: len(message)] for each in found] == [message] * bool(message)
 
 
+@pytest.mark.parametrize("opset", [7, 13, 21])
+def test_probes_suit_any_opset_and_a_model_in_float16(findings, convert, opset):
+    text = """(float[4] x) => (float[4] y) {
+      h = Cast<to = 10>(x)  [square] s = Mul(h, h)  y = Cast<to = 1>(s) }"""
+    (finding,) = findings(convert(text, opset=opset), "none", "300", "--check-finite")
+    assert finding["message"].startswith("node 'square' (Mul)")
+
+
+def test_explain_names_a_failed_node(run, program, convert):
+    run("belay", "run", program, convert(LOOKUP), "none", "1")
+    (incident,) = json.loads(run("sh", "-c", "belay explain --json ascend; true").stdout)[
+        "findings"
+    ]
+    assert "node 'lookup' (Gather)" in incident["message"]
+    assert incident["cause"] == "index-out-of-range"
+
+
 def test_a_node_may_keep_its_dtype(findings, convert, tmp_path):
     (tmp_path / "keep").write_bytes(b"\xef\xbb\xbfsquare\r\n")
     model = convert(SQUARE, f"--keep_dtype={tmp_path / 'keep'}")

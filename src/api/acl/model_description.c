@@ -4,9 +4,9 @@
 
 #include "api/acl/model_entry.h"
 
-_Static_assert(BL_MODEL_MOST_DIMS <= ACL_MAX_DIM_CNT && BL_MOST_GEARS <= ACL_MAX_BATCH_NUM &&
-                   BL_MOST_GEARS <= ACL_MAX_HW_NUM,
-               "every manifest must fit the program's arrays");
+_Static_assert(BL_MODEL_MOST_DIMS <= ACL_MAX_DIM_CNT, "every shape must fit the program's array");
+_Static_assert(BL_MOST_GEARS <= ACL_MAX_BATCH_NUM, "so must every list of batch sizes");
+_Static_assert(BL_MOST_GEARS <= ACL_MAX_HW_NUM, "and of image sizes");
 
 typedef struct {
   bl_object object;

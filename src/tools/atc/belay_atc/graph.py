@@ -45,8 +45,12 @@ def load(path: Path) -> onnx.ModelProto:
     model.ir_version = max(model.ir_version, 4)
     # These shapes are those of the export, which flags may override.
     del graph.value_info[:]
+    taken = {node.name for node in all_nodes(graph)}
     for index, node in enumerate(all_nodes(graph)):
-        node.name = node.name or f"{node.op_type}_{index}"
+        if not node.name:
+            node.name = f"{node.op_type}_{index}"
+            while node.name in taken:
+                node.name += "_"
     return model
 
 
