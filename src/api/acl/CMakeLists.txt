@@ -18,6 +18,6 @@ belay_linker_scripts(acl_cblas acl_dvpp)
 # Builds take the libraries from here, as the vendor's cannot be linked without a driver.
 belay_toolkit_link(lib64/stub .)
 
-foreach(name acl_tdt_channel ge_runner graph msprofiler)
+foreach(name acl_tdt_channel ascend_hal ge_runner graph msprofiler)
   belay_library(${name} empty.c)
 endforeach()
