@@ -147,10 +147,11 @@ static void describe(const bl_task *task, const bl_task_visitor *visitor) {
       argument.rank = each->shape.rank;
       argument.dims = each->shape.dims;
     }
-    const bl_access access = {.name = each->label,
-                              .bytes = {(intptr_t)each->address, (int64_t)each->size},
-                              .writes = each->use == WRITTEN,
-                              .is_guess = each->is_open};
+    const bl_access access = {
+        .name = each->label,
+        .bytes = {.first = (intptr_t)each->address, .unit = (int64_t)each->size},
+        .writes = each->use == WRITTEN,
+        .is_guess = each->is_open};
     if (each->size == 0) continue;
     if (visitor->argument) visitor->argument(visitor->context, &argument);
     if (visitor->access && !self->is_doomed && each->use != ONLY_NEEDED) {

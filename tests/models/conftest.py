@@ -61,6 +61,8 @@ def load(pyacl, device, convert):
 def run(prefix, tmp_path):
     """Runs a command in an empty home, with `belay` and this Python first on the PATH."""
     kept = {k: v for k, v in os.environ.items() if not k.startswith(("ASCEND", "BELAY"))}
+    # A driver's compiled kernels stay where they are.
+    kept.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
     path = f"{prefix / 'bin'}:{Path(sys.executable).parent}:{os.environ['PATH']}"
     return runner(tmp_path, kept | {"PATH": path, "HOME": tmp_path})
 
