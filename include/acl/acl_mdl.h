@@ -3,6 +3,7 @@
 #define BELAY_ACL_MDL_H
 
 #include "acl_base.h"
+#include "acl_mdl_model.h"
 #include "acl_rt.h"
 
 #ifdef __cplusplus

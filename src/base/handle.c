@@ -42,6 +42,8 @@ static const char *const KIND_NAMES[] = {
     [BL_HANDLE_PROFILER_CONFIG] = "profiler configuration",
     [BL_HANDLE_TENSOR_DESCRIPTION] = "tensor description",
     [BL_HANDLE_DATA_BUFFER] = "data buffer",
+    [BL_HANDLE_MODEL_DESCRIPTION] = "model description",
+    [BL_HANDLE_DATASET] = "dataset",
     [BL_HANDLE_ATTRIBUTES] = "attribute set",
     [BL_HANDLE_ARRAYFIRE_ARRAY] = "ArrayFire array",
 };

@@ -39,12 +39,13 @@ static const struct {
                                   "Fill the memory, or copy data into it, first."},
     [BL_FINDING_STALE] = {BL_FINDING_WARNING, "The host's and the device's copies differ",
                           "Update the copy that is read."},
-    [BL_FINDING_TRAP] = {BL_FINDING_ERROR, "A kernel stops at a failed condition",
+    [BL_FINDING_TRAP] = {BL_FINDING_ERROR, "A kernel or a node stops at a failed condition",
                          "Correct the assertion's cause, the divisor or the argument."},
     [BL_FINDING_UNPORTABLE] = {BL_FINDING_WARNING, "The chip may refuse a call",
                                "Use a type, shape or layout that the chip is known to accept."},
-    [BL_FINDING_MISMATCH] = {BL_FINDING_ERROR, "The ranks of a collective disagree",
-                             "Make every rank call the same collectives in the same order."},
+    [BL_FINDING_MISMATCH] =
+        {BL_FINDING_ERROR, "A call disagrees with other ranks or with its model",
+         "Make the ranks' calls alike, or give a model what it was converted for."},
     [BL_FINDING_NOT_FINITE] = {BL_FINDING_ERROR, "Finite inputs give a NaN or an infinity",
                                "Keep the operator's inputs within its range."},
 };

@@ -5,6 +5,7 @@ import os
 import pytest
 
 _FILES = {
+    "CLASSIFIER_DIR": "test_classifier.py",
     "LLAMA_DIR": "test_llama.py",
     "TORCH_NPU_DIR": "test_torch*.py",
     "VLLM_DIR": "test_vllm.py",
