@@ -11,6 +11,7 @@ FUZZ_SECONDS ?= 60
 PYTHON = $(VENV)/bin/python
 IN_PLACE = BELAY_PREFIX="$$(realpath $(BUILD)/release)"
 CLIENTS = LLAMA_DIR=$(LLAMA_DIR) TORCH_NPU_DIR=$(TORCH_NPU_DIR)
+CLIENTS += LLAMA_FACTORY_DIR=$(abspath $(BUILD))/llama-factory
 IN_PARALLEL = --numprocesses=$(JOBS) --dist=worksteal
 GPU_TESTS = tests/conformance tests/gpu tests/arrayfire tests/check
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
@@ -103,6 +104,7 @@ test-clients: ## Install llama.cpp and torch_npu, then test them on Belay
 	$(call build_preset,release)
 	$(CLIENTS) $(BUILD)/release/bin/belay run -- examples/llama/run.sh
 	$(CLIENTS) $(BUILD)/release/bin/belay run -- examples/pytorch/run.sh
+	$(CLIENTS) $(BUILD)/release/bin/belay run -- examples/llama-factory/run.sh
 	$(CLIENTS) $(IN_PLACE) $(PYTHON) -m pytest tests/clients $(PYTEST_ARGS)
 
 # clang-tidy needs the generated headers, and a compile command for the benchmarks too.

@@ -26,6 +26,7 @@ class Suite:
 
 SUITES = [
     Suite("wide_cases", "wide", "performance.md", "wide"),
+    Suite("expert_cases", "experts", "performance.md", "experts", names_machine=False),
     Suite("cfar_cases", "CFAR", "arrayfire.md", "OS-CFAR"),
     Suite("offload_cases", "OpenMP", "openmp.md", "offload"),
     Suite("kernel_cases", "Ascend", "kernel-language.md", "kernels"),

@@ -68,7 +68,7 @@ def fine_tune(folder: Path, on_npu: bool) -> list[float]:
         "use_cpu": not on_npu,
         "use_v1_kernels": on_npu,
     }
-    recipe = output.with_suffix(".json")
+    recipe = output.with_suffix(".yaml")  # of which JSON is a subset
     recipe.write_text(json.dumps(settings))
     variables = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(folder / "cache")}
     variables["ASCEND_RT_VISIBLE_DEVICES"] = "0" if on_npu else ""

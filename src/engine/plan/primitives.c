@@ -272,7 +272,11 @@ void bl_matmul(bl_plan *plan, const bl_tensor *out, const bl_factors *factors) {
 
 void bl_grouped_matmul(bl_plan *plan, const bl_tensor *out, const bl_tensor *a, const bl_tensor *b,
                        const bl_tensor *edges) {
-  if (bl_tensor_count(out) == 0 || bl_tensor_count(b) == 0) return;
+  if (bl_tensor_count(out) == 0) return;
+  if (bl_tensor_count(a) == 0) {
+    bl_copy(plan, out, (const bl_tensor[]){bl_integer(0)});
+    return;
+  }
   const bl_step step = {.primitive = BL_GROUPED_MATMUL,
                         .dtype = product_dtype(a, b),
                         .output_count = 1,

@@ -99,7 +99,7 @@ typedef struct {
 // float32.
 void bl_matmul(bl_plan *plan, const bl_tensor *out, const bl_factors *factors);
 
-// Accumulates as bl_matmul does.
+// Accumulates as bl_matmul does. With a depth of 0, all of `out` becomes 0.
 void bl_grouped_matmul(bl_plan *plan, const bl_tensor *out, const bl_tensor *a, const bl_tensor *b,
                        const bl_tensor *edges);
 

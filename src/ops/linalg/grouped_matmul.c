@@ -293,7 +293,6 @@ static bl_status multiply_shared_depth(bl_plan *plan, const bl_tensor *a, const 
   BL_TRY(bl_read_group_list(plan, list, has_ends, a->dims[1], &edges));
   shape = bl_insert_axis(&shape, 0, list->dims[0]);
   BL_TRY(bl_check_shape(out, &shape));
-  bl_copy(plan, out, BL_REAL(0));
   bl_grouped_matmul(plan, out, a, b, &edges);
   return BL_OK;
 }

@@ -39,16 +39,27 @@ ALWAYS_INLINE int64_t place_in_panels(int64_t quads, int64_t quad, int64_t colum
   return (column / WIDTH * quads + quad) * WIDTH + column % WIDTH;
 }
 
-// For dense rows: the first `whole` quads of the first `columns`, which fill whole vectors.
+// For dense rows: the first `whole` quads of the first `columns`, which fill whole panels. Those
+// rows may be too short for the processor to see them as streams, so later ones are fetched.
 static void interleave_rows(uint32_t *out, bl_byte_matrix b, int64_t whole, int64_t columns) {
+  enum { BYTES_AHEAD = 8192 };
   const int64_t quads = BL_CEIL_DIV(b.rows, BL_QUAD), stride = b.row_stride;
+  const int64_t ahead = BL_ROUND_UP(BL_CEIL_DIV(BYTES_AHEAD, b.columns), BL_QUAD) * stride;
   for (int64_t quad = 0; quad < whole; quad++) {
-    for (int64_t column = 0; column < columns; column += LANES) {
-      const int8_t *from = b.data + quad * BL_QUAD * stride + column;
-      const lanes packed = (widened(from) | widened(from + stride) << 8 |
-                            widened(from + 2 * stride) << 16 | widened(from + 3 * stride) << 24) ^
-                           QUAD_BIAS;
-      memcpy(out + place_in_panels(quads, quad, column), &packed, sizeof packed);
+    const int8_t *from = b.data + quad * BL_QUAD * stride;
+    lanes *to = (lanes *)(out + quad * WIDTH);
+    for (int64_t column = 0; column < columns; column += WIDTH, to += quads * VECTORS) {
+#pragma GCC unroll 4
+      for (int k = 0; k < BL_QUAD; k++) {
+        __builtin_prefetch((const char *)((uintptr_t)from + ahead + k * stride + column), 0, 2);
+      }
+#pragma GCC unroll 4
+      for (int v = 0; v < VECTORS; v++) {
+        const int8_t *top = from + column + v * LANES;
+        to[v] = (widened(top) | widened(top + stride) << 8 | widened(top + 2 * stride) << 16 |
+                 widened(top + 3 * stride) << 24) ^
+                QUAD_BIAS;
+      }
     }
   }
 }
@@ -75,7 +86,7 @@ static void pack_panels(uint32_t *out, const bl_byte_matrix *b) {
   const int64_t quads = BL_CEIL_DIV(b->rows, BL_QUAD), whole = b->rows / BL_QUAD;
   int64_t done = 0;  // the columns whose whole quads are packed
   if (b->column_stride == 1) {
-    done = b->columns / LANES * LANES;
+    done = b->columns / WIDTH * WIDTH;
     interleave_rows(out, *b, whole, done);
   } else if (b->row_stride == 1) {
     done = b->columns;

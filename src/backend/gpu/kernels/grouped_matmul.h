@@ -34,7 +34,7 @@ INLINE void run(const gpu_call *call, LOCAL local_memory *shared) {
   const int64_t top = (splits_depth ? band % tiles_down : band - first_band(call, number)) * TILE;
   const int64_t first = edge(call, number), count = edge(call, number + 1) - first;
   const int64_t own_matrix = number * ARGUMENT(own.product.group_stride);
-  const bool is_idle = count <= 0 || top < 0 || (!splits_depth && top >= count);
+  const bool is_idle = !splits_depth && (top < 0 || top >= count);
 
   product p = {{{0}}, {0, LENGTH(COLUMNS), 0}, false};
   if (!is_idle) {
