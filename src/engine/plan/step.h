@@ -53,9 +53,8 @@ typedef enum __attribute__((packed)) {
   BL_MATMUL,
   // out, a, b, edges: a plain BL_MATMUL for each of G groups. Group g has the rows from edges[g] up
   // to edges[g + 1] of out and of a, and the matrix b[g]. If instead out has rank 3, the group has
-  // those columns of a and rows of b, and writes all of out[g]. Rows that no group has are left
-  // alone. The edges
-  // are dense int64 in a temporary; they never fall, and lie within their axis.
+  // those columns of a and rows of b, and writes all of out[g]. Rows in no group are left alone.
+  // The edges are dense int64 in a temporary; they never fall, and lie within their axis.
   BL_GROUPED_MATMUL,
   // A `routine` of a library, for each member of a batch. routine.h gives its operands.
   BL_LIBRARY,
