@@ -24,6 +24,8 @@ SIZES = {
     "initializer_range": 0.1,  # large enough for every layer to sway the loss
 }
 EXPERTS = {"num_experts": 8, "num_experts_per_tok": 2, "moe_intermediate_size": 64}
+# LLaMA-Factory takes an NPU wherever it can import torch_npu.
+WITHOUT_NPU = "import sys; sys.modules['torch_npu'] = None; import llamafactory.cli as c; c.main()"
 
 
 def save_model(folder: Path, has_experts: bool) -> None:
@@ -71,8 +73,10 @@ def fine_tune(folder: Path, on_npu: bool) -> list[float]:
     recipe = output.with_suffix(".yaml")  # of which JSON is a subset
     recipe.write_text(json.dumps(settings))
     variables = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(folder / "cache")}
-    variables["ASCEND_RT_VISIBLE_DEVICES"] = "0" if on_npu else ""
-    command = [sys.executable, "-m", "llamafactory.cli", "train", str(recipe)]
+    # With several devices LLaMA-Factory would start a process for each.
+    variables |= {"ASCEND_RT_VISIBLE_DEVICES": "0", "TORCH_DEVICE_BACKEND_AUTOLOAD": f"{on_npu:d}"}
+    program = ["-m", "llamafactory.cli"] if on_npu else ["-c", WITHOUT_NPU]
+    command = [sys.executable, *program, "train", str(recipe)]
     if subprocess.run(command, env=os.environ | variables, check=False).returncode != 0:
         sys.exit(f"error: LLaMA-Factory failed on the {output.name.upper()}")
     history = json.loads((output / "trainer_state.json").read_text())["log_history"]
