@@ -46,7 +46,7 @@ def forward(tokens: int, dtype: torch.dtype, bench: Workbench) -> Contest:
     weights = bench.random(EXPERTS, INNER, HIDDEN, dtype=dtype).mT
     out, counts = bench.empty(len(x), INNER, dtype=dtype), sizes.tolist()
     peers: Peers = {
-        "loop": _each(_multiply, x.split(counts), weights, out.split(counts)),
+        "loop": _each(_multiply, torch.split(x, counts), weights, torch.split(out, counts)),
         "grouped": partial(torch._grouped_mm, x, weights, sizes.cumsum(0).int()),
     }
     arguments = _arguments({0: x, 1: weights, -1: out}, sizes, 0)
@@ -58,7 +58,7 @@ def weight_gradient(tokens: int, dtype: torch.dtype, bench: Workbench) -> Contes
     x, dy = (bench.random(tokens * CHOICES, side, dtype=dtype) for side in (HIDDEN, INNER))
     out, counts = bench.empty(EXPERTS, HIDDEN, INNER, dtype=dtype), sizes.tolist()
     peers: Peers = {
-        "loop": _each(_multiply, x.T.split(counts, 1), dy.split(counts), out),
+        "loop": _each(_multiply, torch.split(x.T, counts, 1), torch.split(dy, counts), out),
         "grouped": partial(torch._grouped_mm, x.T, dy, sizes.cumsum(0).int()),
     }
     arguments = _arguments({0: x.T, 1: dy, -1: out}, sizes, 2)
@@ -107,7 +107,7 @@ def int8_forward(tokens: int, bench: Workbench) -> Contest:
     weights = bench.random(EXPERTS, HIDDEN, INNER, dtype=torch.int8)
     scales, rows = bench.random(EXPERTS, INNER), bench.random(len(x))
     out = bench.empty(len(x), INNER, dtype=torch.bfloat16)
-    xs, row_parts, outs = (each.split(sizes.tolist()) for each in (x, rows, out))
+    xs, row_parts, outs = (torch.split(each, sizes.tolist()) for each in (x, rows, out))
     layers = zip(xs, weights, scales, row_parts, outs, strict=True)
     calls = [_prepacked(*layer) for layer in layers if len(layer[0])]
     columns = weights.mT.contiguous().mT
