@@ -1,5 +1,7 @@
 """Arithmetic on complex tensors, which the table does not draw."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -106,19 +108,22 @@ FUNCTIONS = {
 }
 
 
+def outputs_of(machine, operator, *arguments):
+    """Yields them for each back end."""
+    case, acl = literal_case(operator, *arguments), machine.acl
+    for backend in machine.backends:
+        with acl.session(backend=backend), on_device(acl, case) as (given, download):
+            acl.launch(operator, *given)
+            acl.synchronize()
+            buffers = download()
+        yield [case.view(output).read(buffers) for output in case.outputs]
+
+
 def check_close(machine, operator, arguments, want, dtype):
     """The error is measured against the magnitude, as one part may be far the smaller."""
-    case = literal_case(operator, *arguments, Out(dtype, want.shape))
     tolerance = 128 * np.finfo(dtype.carrier).eps
-    for backend in machine.backends:
-        with (
-            machine.acl.session(backend=backend),
-            on_device(machine.acl, case) as (given, download),
-        ):
-            machine.acl.launch(operator, *given)
-            machine.acl.synchronize()
-            got = case.arguments[-1].read(download())
-        np.testing.assert_allclose(got, want, tolerance, 1e-37, err_msg=f"{operator} on {backend}")
+    for (got,) in outputs_of(machine, operator, *arguments, Out(dtype, want.shape)):
+        np.testing.assert_allclose(got, want, tolerance, 1e-37, err_msg=operator)
 
 
 @pytest.mark.parametrize("dtype", [C64, C128], ids=str)
@@ -150,3 +155,22 @@ def test_what_has_no_complex_form_is_refused(acl):
         expect_refusal(acl, literal_case("DivMod", X, X, 2, Out(C64, X.shape)), ["complex64"])
         alpha = scalar(C128, 1j)
         expect_refusal(acl, literal_case("Add", real, real, alpha, Out(F32, X.shape)), ["alpha"])
+
+
+@pytest.mark.parametrize("dtype", [C64, C128], ids=str)
+@pytest.mark.parametrize("order", [3, 12])
+def test_decompositions(machine, dtype, order):
+    parts = np.random.default_rng(0).standard_normal((2, 2, order, order))
+    a, out = tensor(dtype, parts[0] + 1j * parts[1]), lambda: Out(dtype, parts[0].shape)
+    close = partial(np.testing.assert_allclose, rtol=0, atol=2000 * np.finfo(dtype.carrier).eps)
+    identity = np.broadcast_to(np.eye(order), a.shape)
+    for (inverse,) in outputs_of(machine, "Inverse", a, out()):
+        close(inverse @ a.values, identity)
+    for got in outputs_of(machine, "Slogdet", a, Out(dtype, (2,)), Out(dtype, (2,))):
+        close(got, np.linalg.slogdet(a.values))
+    for q, r in outputs_of(machine, "LinalgQr", a, 0, out(), out()):
+        close(q @ np.triu(r), a.values)
+        close(q @ q.conj().mT, identity)
+    heavy = tensor(dtype, a.values + 5 * identity)
+    for x, _ in outputs_of(machine, "TriangularSolve", a, heavy, True, True, False, out(), out()):
+        close(np.triu(heavy.values).mT @ x, a.values)

@@ -6,6 +6,7 @@
 
 #include "ops/common/terms.h"
 #include "ops/common/views.h"
+#include "ops/elementwise/helpers/complex.h"
 #include "ops/linalg/helpers/lapack.h"
 
 enum { REDUCED, COMPLETE, ONLY_R };
@@ -116,6 +117,7 @@ static lu_factors factor_transposes(bl_plan *plan, const bl_tensor *a) {
 bl_status bl_op_inverse(bl_plan *plan, const bl_tensor *a, const bl_tensor *out) {
   BL_TRY(check_square(a));
   BL_TRY(bl_check_shape(out, a));
+  BL_TRY(bl_check_holds(out, a->dtype));
   const int64_t order = bl_row_count(a);
   const lu_factors lu = factor_transposes(plan, a);
   const bl_tensor inverse = bl_column_major(plan, lu.factors.dtype, a, order, order);
@@ -126,12 +128,34 @@ bl_status bl_op_inverse(bl_plan *plan, const bl_tensor *a, const bl_tensor *out)
   return BL_OK;
 }
 
+// The outputs have the rank of `diagonal`, which holds a column for each matrix.
+static void write_complex_determinant(bl_plan *plan, const bl_tensor *diagonal,
+                                      const bl_tensor *is_exchanged, const bl_tensor *signs,
+                                      const bl_tensor *logarithms) {
+  const bl_dtype dtype = bl_part(diagonal, 0).dtype;
+  const bl_axes along = 1U << (diagonal->rank - 2);
+  const bl_tensor sizes = bl_plan_temporary(plan, dtype, diagonal);
+  const bl_tensor directions = bl_plan_temporary(plan, diagonal->dtype, diagonal);
+  const bl_tensor terms = bl_plan_temporary(plan, diagonal->dtype, diagonal);
+  bl_complex_magnitude(plan, &sizes, diagonal);
+  bl_complex_direction(plan, &directions, diagonal);
+  bl_complex_arithmetic(plan, BL_EXPR_MUL, &terms, &directions,
+                        BL_TERM(WHERE, BL_REAL(-1), BL_REAL(1), is_exchanged));
+  bl_complex_product(plan, along, signs, &terms);
+  bl_copy(plan, logarithms, BL_SUM_OVER(along, BL_TERM(LOG, &sizes)));
+}
+
 bl_status bl_op_slogdet(bl_plan *plan, const bl_tensor *a, const bl_tensor *sign,
                         const bl_tensor *logarithm) {
   BL_TRY(check_square(a));
   const bl_tensor batch = bl_shape(a->rank - 2, a->dims);
   BL_TRY(bl_check_shape(sign, &batch));
   BL_TRY(bl_check_shape(logarithm, &batch));
+  const bool is_complex = bl_dtype_is_complex(a->dtype);
+  BL_REQUIRE(bl_dtype_is_complex(sign->dtype) == is_complex,
+             "%s has dtype %s and %s has dtype %s; both or neither must be complex", sign->name,
+             bl_dtype_name(sign->dtype), a->name, bl_dtype_name(a->dtype));
+  if (bl_dtype_is_complex(logarithm->dtype)) BL_TRY(bl_check_dtype(logarithm, a->dtype));
   const lu_factors lu = factor_transposes(plan, a);
   const bl_dtype dtype = lu.factors.dtype;
   const bl_tensor diagonal = bl_diagonals(&lu.factors);
@@ -141,13 +165,17 @@ bl_status bl_op_slogdet(bl_plan *plan, const bl_tensor *a, const bl_tensor *sign
   own_rows.offset = 1;
   const bl_tensor is_exchanged =
       bl_term(plan, BL_EXPR_NE, BL_I64, BL_INPUTS(&lu.pivots, &own_rows));
+  const bl_tensor signs = bl_followed_by(sign, 2), logarithms = bl_followed_by(logarithm, 2);
+  if (is_complex) {
+    write_complex_determinant(plan, &diagonal, &is_exchanged, &signs, &logarithms);
+    return BL_OK;
+  }
   const bl_tensor terms = bl_plan_temporary(plan, dtype, &diagonal);
   bl_where(plan, dtype, &terms, &is_exchanged, BL_TERM(NEG, &diagonal), &diagonal);
   if (bl_tensor_count(a) > 0) {  // cuSOLVER may take a pivot that is NaN for 0
     const bl_tensor largest = largest_elements(plan, dtype, a);
     bl_where(plan, dtype, &terms, BL_TERM(NE, &largest, &largest), &largest, &terms);
   }
-  const bl_tensor signs = bl_followed_by(sign, 2), logarithms = bl_followed_by(logarithm, 2);
   const bl_axes along = 1U << batch.rank;
   bl_reduce(plan, BL_PRODUCT, along, BL_EXPR_SIGN, dtype, &signs, BL_INPUTS(&terms));
   bl_reduce(plan, BL_SUM, along, BL_EXPR_LOG, dtype, &logarithms, BL_INPUTS(BL_TERM(ABS, &terms)));
