@@ -167,7 +167,8 @@ static void free_attributes(bl_object *object) {
 }
 
 aclopAttr *aclopCreateAttr(void) {
-  return publish(__func__, BL_HANDLE_ATTRIBUTES, calloc(1, sizeof(attribute_set)), free_attributes);
+  attribute_set *self = calloc(1, sizeof *self);
+  return publish(__func__, BL_HANDLE_ATTRIBUTES, (bl_object *)self, free_attributes);
 }
 
 void aclopDestroyAttr(const aclopAttr *attr) {

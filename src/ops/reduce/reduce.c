@@ -143,7 +143,7 @@ bl_status bl_op_norm(bl_plan *plan, const bl_tensor *self, const bl_tensor *orde
 
 // The infinite orders arrive as the ends of an int32's range.
 static double decode_order(float order) {
-  return fabsf(order) == 0x1p31F ? copysign(INFINITY, order) : order;
+  return fabsf(order) == 0x1p31F ? copysignf(INFINITY, order) : order;
 }
 
 // The norms of the other orders are a sum or an extreme as it stands.
