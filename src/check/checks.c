@@ -31,6 +31,7 @@ __attribute__((constructor(BL_FORK_ORDER_OBSERVERS))) static void guard_fork(voi
 
 bl_finding bl_finding_about(const bl_task *task, bl_finding_level level, bl_finding_kind kind) {
   bl_finding finding = {.level = level, .kind = kind, .places = {{"launched", task->site}}};
+  finding.task_name = task->name;
   if (task->captured) {
     finding.operation = task->name;
     finding.places[0].label = "replayed";

@@ -153,6 +153,14 @@ static bool is_pooled(const bl_backtrace *origin) {
   return origin->caller && strcmp(basename(origin->caller), BL_TORCH_NPU_LIBRARY) == 0;
 }
 
+// One entry point runs every compiled operator, so its name would say little.
+static const char *operation_of(const bl_finding *finding, const char *entry) {
+  static const char COMPILER[] = "aclopCompileAndExecute";
+  if (finding->operation) return finding->operation;
+  const bool is_compiled = entry && strncmp(entry, COMPILER, strlen(COMPILER)) == 0;
+  return is_compiled && finding->task_name ? finding->task_name : entry;
+}
+
 // NULL if memory is short.
 static bl_finding_record *resolve(const bl_finding *finding, const char *message) {
   bl_finding_record *record = calloc(1, sizeof *record);
@@ -171,8 +179,7 @@ static bl_finding_record *resolve(const bl_finding *finding, const char *message
   }
   record->level = finding->level;
   record->kind = finding->kind;
-  record->operation =
-      copy_of(finding->operation ? finding->operation : record->places[0].trace.entry);
+  record->operation = copy_of(operation_of(finding, record->places[0].trace.entry));
   record->help = copy_of(finding->help);
   record->message = strdup(message);
   record->suppressed = (record->kind == BL_FINDING_LEAK && is_pooled(&record->places[0].trace)) ||

@@ -45,6 +45,7 @@ typedef struct {
   bl_finding_level level;
   bl_finding_kind kind;
   const char *operation;  // NULL for the function that the program called at the first place
+  const char *task_name;  // of the task that it is about, or NULL
   const char *subject;    // never printed; may be NULL
   bl_place places[BL_FINDING_PLACES];
   const char *help;  // may be NULL
