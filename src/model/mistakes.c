@@ -56,13 +56,29 @@ static void report(const bl_task *task, bl_finding_kind kind, const char *subjec
   bl_error_set("%s", text);
 }
 
-// An exception's text starts with its place in ONNX Runtime's source, and a C++ signature.
+// Skips to the first space outside brackets, and past it.
+static const char *after_word(const char *text) {
+  for (int depth = 0; *text && (*text != ' ' || depth > 0); text++) {
+    depth += (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
+  }
+  return text + (*text == ' ');
+}
+
+// An error's text starts with its place in ONNX Runtime's source. A function's name follows, or in
+// an exception its C++ signature and any condition that failed.
 static const char *without_source(const char *reason) {
-  if (*reason != '/') return reason;
-  const char *rest = strstr(reason, " was false. ");
-  if (rest && rest[strlen(" was false. ")]) return rest + strlen(" was false. ");
-  rest = strstr(reason, ") const ");
-  return rest ? rest + strlen(") const ") : reason;
+  static const char CONST[] = "const ", TEMPLATE[] = "[with ", CONDITION[] = " was false. ";
+  int place = 0;
+  (void)sscanf(reason, "%*[^: ]:%*[0-9] %n", &place);
+  if (place == 0) return reason;
+  const char *rest = *reason == '/' ? strchr(reason, '(') : reason + place;
+  if (!rest) return reason;
+  rest = after_word(rest);
+  if (strncmp(rest, CONST, strlen(CONST)) == 0) rest = after_word(rest);
+  if (strncmp(rest, TEMPLATE, strlen(TEMPLATE)) == 0) rest = after_word(rest);
+  const char *end = strstr(rest, CONDITION);
+  if (end && end[strlen(CONDITION)]) rest = end + strlen(CONDITION);
+  return *rest ? rest : reason;
 }
 
 static bool find_index(const char *reason, bl_error_detail *out) {

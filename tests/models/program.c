@@ -66,6 +66,10 @@ int main(int argc, char **argv) {
   if (selector) check(aclmdlSetDynamicBatchSize(model, inputs, 1, batch));  // wrong-gear
   aclrtContext other = NULL;
   if (makes("other-context")) check(aclrtCreateContext(&other, 0));
+  if (makes("ended-context")) {
+    check(aclrtResetDevice(0));
+    check(aclrtSetDevice(0));
+  }
   if (makes("unloaded")) check(aclmdlUnload(model));
 
   if (makes("no-wait") || makes("exit-early")) {

@@ -44,6 +44,7 @@ def test_a_missing_package_is_named_and_telemetry_is_off_before_it_loads(run, tm
         ("--input_sh=x:4", "'--input_sh' is not supported"),
         ("--mode=1", "--mode=1 is not supported"),
         ("--output=", "--output is required"),
+        ("--output=out/", "--output is the folder 'out/'"),
         ("y:4", "belongs to no flag"),
     ],
 )
@@ -65,6 +66,7 @@ def test_a_flag_is_refused_by_name(convert, capsys, flag, message):
         ([FIXED, "--dynamic_batch_size=1,2"], "needs an axis of -1"),
         (["--input_shape=x:1,3,-1,2", "--dynamic_batch_size=1,2"], "only the first axis"),
         (["--input_shape=x:1,3,-1,2", "--dynamic_image_size=1,2;3,4"], "height and the width"),
+        (["--input_shape=x:-1,3,-1,2", "--dynamic_image_size=1,2;3,4"], "height and the width"),
         (["--input_shape=x:-1,3,-1,2", "--dynamic_dims=1;2"], "each must have 2 numbers"),
         (["--input_shape=x:-1,3,2,2", "--dynamic_batch_size=2,2"], "one gear twice"),
         (["--input_shape=x:-1,3,2,2", "--dynamic_batch_size=0,2"], "positive numbers"),
@@ -109,6 +111,26 @@ def test_external_weights_unsorted_nodes_and_an_exported_batch(toolkit, pyacl, d
         assert_same(loaded.feed(x := random(3, 2)).run(), [-(x + np.float32([1, 2]))])
     with pytest.raises(Exception, match="cannot read the weights"):
         models.convert(toolkit, tmp_path / "m.onnx")
+
+
+def test_linked_weights_must_lie_beside_the_model_itself(toolkit, pyacl, device, tmp_path):
+    model = parse("(float[2] x) => (float[2] y) { y = Add(x, w) }")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.float32([1, 2]), "w"))
+    blobs, path = tmp_path / "blobs", tmp_path / "m.onnx"
+    blobs.mkdir()
+    onnx.save(model, blobs / "m.onnx", save_as_external_data=True, location="w", size_threshold=0)
+    (tmp_path / "w").symlink_to((blobs / "w").rename(blobs / "hash"))
+    path.symlink_to(blobs / "m.onnx")
+    with models.loaded(pyacl, models.convert(toolkit, path)) as loaded:
+        assert_same(loaded.feed(np.float32([3, 5])).run(), [np.float32([4, 7])])
+    (blobs / "m.onnx").replace(path)
+    with pytest.raises(Exception, match="cannot read the weights"):
+        models.convert(toolkit, path)
+
+
+def test_a_weight_that_does_not_fit_its_shape(refusal):
+    text = "(float[3] x) => (float[3] y) <float[3] w = {1, 2}> { y = Add(x, w) }"
+    assert "the data of 'w' do not fit its shape, [3]" in refusal(text)
 
 
 def test_other_outputs_and_types(load):

@@ -69,12 +69,13 @@ def test_version_1_runs(pyacl, device, tmp_path):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_bad_model_is_refused(pyacl, device, tmp_path, contents, code, message):
+def test_a_bad_model_is_refused(pyacl, device, tmp_path, capfd, contents, code, message):
     (tmp_path / "m.om").write_bytes(contents)
     free = pyacl.rt.get_mem_info(1)
     assert pyacl.mdl.load_from_file(tmp_path / "m.om") == (0, code)
     assert message in pyacl.get_recent_err_msg()
     assert pyacl.mdl.load_from_mem(pyacl.util.bytes_to_ptr(contents), len(contents)) == (0, code)
+    assert [message in line for line in capfd.readouterr().err.splitlines()] == [True, True]
     assert pyacl.rt.get_mem_info(1) == free
 
 

@@ -46,6 +46,7 @@ def test_a_correct_program_is_silent(run, program, convert, backend):
         ("late-input", "missing-sync", "input 0 'x'"),
         ("no-input", "uninitialised", "input 0 'x'"),
         ("other-context", "unportable", "loaded in another context"),
+        ("ended-context", "unportable", "which has been reset or destroyed since"),
         ("unloaded", "bad-handle", "no such model is loaded"),
     ],
 )
@@ -90,6 +91,8 @@ SQUARE = """(float[4] x) => (float[4] y) {
 MASKED = """(float[4] x) => (float[4] y)
   <float[4] mask = {0, 0, -3.4e38, -1e9}, float top = {3e38}> {
   a = Add(x, mask)  b = Softmax(a)  y = Clip(b, "", top) }"""
+TOKENS = """(float[4] x) => (int64[4] y) <int64 k = {100000}> {
+  i = Cast<to = 7>(x)  y = Add(i, k) }"""
 ROOT = "(float[4] x) => (float[4] y) { [root] y = Sqrt(x) }"
 
 
@@ -104,6 +107,8 @@ ROOT = "(float[4] x) => (float[4] y) { [root] y = Sqrt(x) }"
         (SQUARE, ["--precision_mode_v2=origin"], "300", None),
         (SQUARE, ["--precision_mode=force_fp32"], "1e30", "node 'square' (Mul) makes an infinity"),
         (MASKED, [], "1", None),
+        (TOKENS, ["--output_type=FP32"], "1", None),
+        (TOKENS, ["--output_type=FP16"], "1", "the cast of 'y' for --output_type makes an inf"),
         (ROOT, [], "-1", "node 'root' (Sqrt) makes NaN"),
     ],
     ids=lambda value: "" if "=>" in str(value) else str(value),

@@ -99,6 +99,52 @@ def test_an_output_whose_length_the_data_decide_has_room_for_the_most(load):
     assert_same(model.feed(np.float32([3, 1, 3, 3, 1])).run(), [np.float32([1, 3])])
 
 
+def test_boxes_after_suppression_have_room_for_the_most(load):
+    text = """(float[1, 2, 4] boxes, float[1, 3, 2] scores) => (int64[n, 3] y)
+              <int64[1] most = {9}> { y = NonMaxSuppression(boxes, scores, most) }"""
+    boxes, scores = np.float32([[[0, 0, 1, 1], [2, 2, 3, 3]]]), random(1, 3, 2)
+    model = load(text)
+    assert (model.ask("output", "dims"), model.ask("output", "size_by_index")) == ([[-1, 3]], [144])
+    assert_same(model.feed(boxes, scores).run(), oracle(text, boxes=boxes, scores=scores))
+
+
+LOOP = """(float[4] x) => (float[4] y) <int64 n = {3}, bool c = {1}> {
+  y = Loop(n, c, x) <body = g (int64 i, bool more, float[k] a) => (bool again, float[k] b) {
+    again = Identity(more)  b = Add(a, a) }> }"""
+
+
+@pytest.mark.parametrize(("flags", "dtype"), [([], "f4"), (["--output_type=FP16"], "f2")])
+def test_a_loops_output_has_the_shape_that_the_file_declares(load, flags, dtype):
+    model, x = load(LOOP, *flags), random(4)
+    assert model.ask("output", "dims") == [[4]]
+    assert_same(model.feed(x).run(), [(8 * x).astype(dtype)])
+
+
+def test_a_declared_shape_does_not_hold_for_other_inputs(load):
+    model, x = load(LOOP, "--input_shape=x:6"), random(6)
+    assert model.ask("output", "size_by_index") == [0]
+    assert_same(model.feed(x, output_sizes=[24]).run(), [8 * x])
+
+
+@pytest.mark.parametrize(
+    "pool",
+    [
+        "MaxPool<kernel_shape = [2, 2], pads = [1, 1, 1, 1], ",
+        "AveragePool<kernel_shape = [2, 2], pads = [1, 0, 1, 1], count_include_pad = 1, ",
+        "MaxPool<kernel_shape = [1, 1], ",
+    ],
+)
+def test_a_pool_has_no_window_that_starts_past_its_input(load, pyacl, pool):
+    text = f"""(float[1, 1, h, w] x) => (float[1, 1, a, b] y, int64[4] s) {{
+      y = {pool} strides = [2, 2], ceil_mode = 1>(x)  s = Shape(y) }}"""
+    model = load(text, "--input_shape=x:1,1,-1,-1", "--dynamic_image_size=5,6;4,3")
+    for x in random(1, 1, 5, 6), random(1, 1, 4, 3):
+        model.ok(pyacl.mdl.set_dynamic_hw_size(model.id, model.feed(x).inputs, 1, *x.shape[2:]))
+        wanted = oracle(text, x=x)
+        assert model.ask("cur_output", "dims")[0] == list(wanted[0].shape)
+        assert_same(model.run(), wanted)
+
+
 def test_outputs_that_no_node_computes(load):
     text = """(float x, float[0] e) => (float x, float[2] k, float y, float y, float[0] z)
               <float[2] k = {1, 2}> { y = Neg(x) z = Abs(e) }"""
@@ -164,6 +210,16 @@ def test_a_node_that_fails_in_a_branch_is_named(load, pyacl):
     model = load(text).feed(random(6), np.int64([4]), np.array(True), output_sizes=[24])
     assert model.execute() == 507011
     assert "node 'inner' (Reshape) failed: The input tensor cannot" in pyacl.get_recent_err_msg()
+
+
+@pytest.mark.parametrize(
+    ("node", "reason"),
+    [("GatherElements(x, i)", "GatherElements op: Out of range"), ("Div(x, i)", "Integer div")],
+)
+def test_a_failed_node_gives_its_reason_without_onnx_runtimes_source(load, pyacl, node, reason):
+    model = load(f"(int64[2] x, int64[2] i) => (int64[2] y) {{ y = {node} }}")
+    assert model.feed(np.int64([1, 2]), np.int64([0, 9])).execute() == 507011
+    assert f") failed: {reason}" in pyacl.get_recent_err_msg()
 
 
 def test_datasets_must_match_the_model(load, pyacl):

@@ -1,4 +1,6 @@
 // Loading and unloading compiled models.
+#include <stdio.h>
+
 #include "api/acl/model_entry.h"
 #include "device/chip_rules.h"
 #include "device/context.h"
@@ -48,8 +50,20 @@ typedef struct {
   size_t size;
 } source;
 
+// Few programs print the thread's message, and a bare code would not tell why a file that a chip
+// loads is refused here.
+static bl_status announced(bl_status status) {
+  if (status == BL_OK) return status;
+  const int code = bl_error_details()->code;
+  if (code == ACL_ERROR_PARSE_MODEL || code == ACL_ERROR_MODEL_SIZE_INVALID ||
+      code == ACL_ERROR_DESERIALIZE_MODEL) {
+    (void)fprintf(stderr, "belay: error: %s\n", bl_error_message());
+  }
+  return status;
+}
+
 static bl_status open_source(source model, bl_container *out) {
-  if (model.path) return bl_container_read(model.path, out);
+  if (model.path) return announced(bl_container_read(model.path, out));
   if (!model.bytes)
     return BL_FAIL(BL_NULL_ARGUMENT, "the model is null; it must be a valid pointer");
   if (bl_memory_owner_at(model.bytes) >= 0) {
@@ -57,7 +71,7 @@ static bl_status open_source(source model, bl_container *out) {
                             "read the file into host memory",
                             "model is in device memory; it must be the host's");
   }
-  return bl_container_open(model.bytes, model.size, out);
+  return announced(bl_container_open(model.bytes, model.size, out));
 }
 
 static bl_status load(const char *entry, source model, uint32_t *modelId, bl_model_memory work,
@@ -71,7 +85,8 @@ static bl_status load(const char *entry, source model, uint32_t *modelId, bl_mod
   BL_TRY(check_chip(container.manifest->soc));
   BL_TRY(check_lent(&work, bl_model_work_size(&container), device, "work"));
   BL_TRY(check_lent(&weights, bl_model_weights_size(&container), device, "weight"));
-  return bl_model_load(&container, device, bl_runtime_settings(), work, weights, modelId);
+  return announced(
+      bl_model_load(&container, device, bl_runtime_settings(), work, weights, modelId));
 }
 
 static const bl_model_memory NONE;

@@ -119,7 +119,10 @@ static bl_status check_context(const bl_model *model, const bl_stream *stream) {
   }
   if (context == model->context) return BL_OK;
   const bl_chip_rule rule = {.subject = "context", .evidence = BL_EVIDENCE_WEAK};
-  return bl_chip_rule_broken(&rule, "the model was loaded in another context; make that current");
+  return bl_chip_rule_broken(&rule, "the model was loaded in another context%s",
+                             bl_handle_peek(BL_HANDLE_CONTEXT, model->context)
+                                 ? "; make that current"
+                                 : ", which has been reset or destroyed since; load it again");
 }
 
 static bl_status launch(const char *entry, bl_model *model, const bl_dataset *input,

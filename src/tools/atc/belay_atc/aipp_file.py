@@ -54,7 +54,7 @@ def _value(key: str, text: str) -> Any:
 def read_blocks(path: Path) -> list[Block]:
     tokens = [
         (number, match[match.lastindex])
-        for number, line in enumerate(read_text(path).splitlines(), 1)
+        for number, line in enumerate(read_text(path).split("\n"), 1)
         for match in _TOKEN.finditer(line)
         if match.lastindex
     ]

@@ -12,7 +12,8 @@ from .errors import ConversionError, listed, read_text
 from .inference import set_input_shapes
 from .inputs import adapt_inputs
 from .options import PRECISIONS, PRECISIONS_V2
-from .outputs import set_outputs
+from .outputs import declared_outputs, set_outputs
+from .pools import trim_pools
 from .probes import Precision, make_probes
 from .scalars import mend_scalar_inputs
 from .shapes import Inputs, items_of, read_inputs
@@ -42,8 +43,10 @@ def convert(options: argparse.Namespace) -> Path:
         manifest.check_type(each.name, each.type.tensor_type.elem_type)
     precision = _precision(model, options)
     inputs = read_inputs(model.graph, options)
+    declared = declared_outputs(model.graph, inputs.shapes)
     set_input_shapes(model.graph, inputs.shapes)
-    outputs = set_outputs(model, options.out_nodes, options.output_type)
+    outputs = set_outputs(model, options.out_nodes, options.output_type, declared)
+    trim_pools(model)
     scalar_input = mend_scalar_inputs(model)
     # The probes come before AIPP, whose own arithmetic is not in float16.
     probes, probe_graph = make_probes(model, precision)

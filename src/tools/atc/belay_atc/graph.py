@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -11,13 +12,14 @@ from typing import Any
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
-from onnx import helper, numpy_helper
+from onnx import external_data_helper, helper, numpy_helper
 
 from .errors import ConversionError
 
 LARGEST_GRAPH = 2**31 - 1  # protobuf's limit
 TOO_LARGE = "the model and its weights have more than 2 GiB, which is Belay's limit"
 FREE = -1
+ADDED = "belay/"  # starts the names of the nodes that atc adds
 
 Shape = list[int]
 
@@ -30,6 +32,7 @@ def load(path: Path) -> onnx.ModelProto:
         if not model.graph.output:
             raise DecodeError("it has no graph with outputs")
         _check_external_size(model)
+        _load_linked_weights(model, path)
         onnx.load_external_data_for_model(model, str(path.parent))
     except DecodeError as error:
         raise ConversionError(
@@ -63,6 +66,21 @@ def _check_external_size(model: onnx.ModelProto) -> None:
     )
     if sum(lengths) > LARGEST_GRAPH:
         raise ConversionError(TOO_LARGE)
+
+
+def _load_linked_weights(model: onnx.ModelProto, path: Path) -> None:
+    """Hugging Face's cache links a model and its weights into one folder. The onnx package follows
+    no link, since one could lead to any file."""
+    folder = path.resolve().parent
+    for weight in filter(external_data_helper.uses_external_data, model.graph.initializer):
+        for entry in [each for each in weight.external_data if each.key == "location"]:
+            link = path.parent / entry.value
+            target = Path(os.path.realpath(link))
+            if link.is_symlink() and target.parent == folder:
+                entry.value = target.name
+                external_data_helper.load_external_data_for_tensor(weight, str(folder))
+                weight.ClearField("data_location")
+                weight.ClearField("external_data")
 
 
 def serialised(model: onnx.ModelProto) -> bytes:
@@ -160,7 +178,7 @@ class Builder:
     def __init__(self, model: onnx.ModelProto, purpose: str) -> None:
         versions = (each.version for each in model.opset_import if each.domain in ("", "ai.onnx"))
         self.opset = max(versions, default=0)
-        self.prefix = f"belay/{purpose}/"
+        self.prefix = f"{ADDED}{purpose}/"
         self.nodes: list[onnx.NodeProto] = []
 
     def add(self, op_type: str, /, *inputs: str, output: str = "", **attributes: Any) -> str:

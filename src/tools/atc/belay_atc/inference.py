@@ -14,6 +14,8 @@ from .graph import FREE, Builder, Shape, copy_of, replace, serialised, shape_of,
 from .shapes import Shapes
 
 FREE_RANK = -2
+# The data decide the length of their results, and the input at this index bounds it.
+COUNTING_OPERATORS = {"Unique": 0, "NonZero": 0, "NonMaxSuppression": 1}
 
 Values = dict[str, onnx.ValueInfoProto]
 
@@ -90,20 +92,23 @@ def _largest_results(node: onnx.NodeProto, shape: Shape) -> list[Shape]:
     count = math.prod(shape)
     if node.op_type == "NonZero":
         return [[max(len(shape), 1), count]]
+    if node.op_type == "NonMaxSuppression":
+        return [[count, 3]]
     axes = [each.i for each in node.attribute if each.name == "axis"]
     return [shape, *[[shape[axes[0]]]] * 3] if axes else [[count]] * 4
 
 
 def infer_largest_outputs(model: onnx.ModelProto, shapes: Shapes) -> list[Tensor]:
-    """The outputs if each Unique and NonZero finds as much as it can."""
+    """The outputs if each of the counting operators finds as much as it can."""
     model, shapes = copy_of(model), dict(shapes)
     graph = model.graph
     set_input_shapes(graph, shapes)
     values = infer_values(model)
     kept = []
     for node in graph.node:
-        is_counting = node.op_type in ("Unique", "NonZero") and node.input[0] in values
-        shape = shape_of(values[node.input[0]]) if is_counting else None
+        index = COUNTING_OPERATORS.get(node.op_type)
+        counted = None if index is None else values.get(node.input[index])
+        shape = shape_of(counted) if counted else None
         if (
             shape is None
             or FREE in shape

@@ -110,5 +110,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     for flag in ("model", "framework", "output", "soc_version"):
         if not getattr(options, flag):
             parser.error(f"--{flag} is required")
+    if options.output.endswith("/"):
+        parser.error(f"--output is the folder {options.output!r}; add a name for the file")
     options.soc_version = _chip_named(options.soc_version)
     return options

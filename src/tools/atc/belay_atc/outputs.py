@@ -8,8 +8,9 @@ import onnx
 from onnx import TensorProto
 
 from .errors import ConversionError, listed
-from .graph import Builder, replace
-from .shapes import items_of
+from .graph import FREE, Builder, all_nodes, replace, shape_of
+from .inference import COUNTING_OPERATORS, Values
+from .shapes import Shapes, items_of
 
 _TYPES = {
     "FP32": (TensorProto.FLOAT, None),
@@ -65,8 +66,25 @@ def _types(outputs: list[Output], output_type: str | None) -> dict[str, str]:
     return types
 
 
+def declared_outputs(graph: onnx.GraphProto, shapes: Shapes) -> Values:
+    """No rule tells a shape after a loop or a branch, so the file's own stands in. It holds only
+    for the inputs of the export, and only if the data decide no length."""
+    operators = {node.op_type for node in all_nodes(graph)}
+    if (
+        operators.isdisjoint(("Loop", "Scan", "If"))
+        or not operators.isdisjoint(COUNTING_OPERATORS)
+        or any(shape_of(each) != shapes[each.name] for each in graph.input)
+    ):
+        return {}
+    return {
+        each.name: onnx.ValueInfoProto(name=each.name, type=each.type)
+        for each in graph.output
+        if (shape := shape_of(each)) and FREE not in shape
+    }
+
+
 def set_outputs(
-    model: onnx.ModelProto, out_nodes: str | None, output_type: str | None
+    model: onnx.ModelProto, out_nodes: str | None, output_type: str | None, declared: Values
 ) -> list[Output]:
     """Gives the graph its outputs, each of which is a value of its own that a node makes."""
     graph = model.graph
@@ -87,6 +105,8 @@ def set_outputs(
         else:
             value = builder.add("Identity", value)
         final.append(Output(output.name, output.port, value))
-    replace(graph.output, [onnx.ValueInfoProto(name=output.value) for output in final])
+    values = [output.value for output in final]
+    replace(graph.output, [declared.get(name, onnx.ValueInfoProto(name=name)) for name in values])
+    graph.value_info.extend(each for name, each in declared.items() if name not in values)
     builder.insert_into(graph)
     return final

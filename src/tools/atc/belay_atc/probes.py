@@ -10,7 +10,8 @@ import numpy as np
 import onnx
 from onnx import TensorProto, numpy_helper
 
-from .graph import Builder, constants_of
+from .errors import ConversionError
+from .graph import ADDED, Builder, constants_of
 from .inference import infer_values
 
 _HIGHEST_MASK = -1e9
@@ -29,16 +30,25 @@ class Precision:
         return (is_chosen or self.half_nodes == "all") and node.name not in self.exempt
 
 
+def _literal(name: str, tensor: TensorProto) -> tuple[str, Any]:
+    try:
+        return name, numpy_helper.to_array(tensor)
+    except ValueError:
+        raise ConversionError(
+            f"the model is damaged: the data of {name!r} do not fit its shape, {list(tensor.dims)}"
+        ) from None
+
+
 def _literals(graph: onnx.GraphProto) -> Iterator[tuple[str, Any]]:
     for weight in graph.initializer:
         if weight.data_type in (*_FLOATS, TensorProto.DOUBLE):
-            yield weight.name, numpy_helper.to_array(weight)
+            yield _literal(weight.name, weight)
     for node in graph.node:
         for each in (
             node.attribute if node.op_type in ("Constant", "ConstantOfShape", "Pad") else ()
         ):
             if each.t.data_type in (*_FLOATS, TensorProto.DOUBLE):
-                yield node.output[0], numpy_helper.to_array(each.t)
+                yield _literal(node.output[0], each.t)
             elif each.type in (each.FLOAT, each.FLOATS):
                 yield node.output[0], np.array([each.f, *each.floats])
 
@@ -80,11 +90,17 @@ def make_probes(model: onnx.ModelProto, precision: Precision) -> tuple[list[dict
         # A row that is all masked becomes NaN, which exporters replace at once.
         if node.op_type == "Softmax" and node.input[0] in masks:
             continue
+        # Of the nodes that atc adds, only an output's cast to float16 can overflow.
+        is_added = node.name.startswith(ADDED)
         label = f"node '{node.name}' ({node.op_type})"
+        if is_added and node.op_type == "Cast":
+            label = f"the cast of '{node.input[0]}' for --output_type"
+        elif is_added:
+            continue
         for name in node.output:
             watched[name] = {
                 "label": label,
-                "half": precision.is_half(node),
+                "half": precision.is_half(node) and not is_added,
                 "masked": name in masks,
             }
 

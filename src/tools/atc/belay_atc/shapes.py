@@ -97,7 +97,8 @@ def _gear(kind: str, flag: str, numbers: Shape, shapes: Shapes, named: list[str]
     for name in filter(counts.get, named):
         if kind == "batch" and (counts[name] != 1 or shapes[name][0] != FREE):
             raise ConversionError(f"with {flag}, only the first axis of {name!r} may be -1")
-        if kind == "image" and counts[name] != 2:
+        is_image = shapes[name][0] != FREE and (FREE, FREE) in zip(shapes[name], shapes[name][1:])
+        if kind == "image" and (counts[name] != 2 or not is_image):
             raise ConversionError(f"with {flag}, the height and the width of {name!r} must be -1")
         lengths = rest if kind == "dims" else iter(numbers)
         filled[name] = [next(lengths) if length == FREE else length for length in shapes[name]]
