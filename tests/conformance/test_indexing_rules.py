@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 from support.acl import AclError
-from support.dtypes import BOOL, C64, F16, F32, F64, I32, I64
+from support.dtypes import BOOL, C64, F16, F32, F64, I32, I64, U8
 
 from .arguments import Out, scalar, tensor
 from .calls import EMPTY, FLOATS_3, HALF, MATRIX, ONE, ROW, literal_case, ones
@@ -235,3 +235,16 @@ def test_an_integer_range_may_cut_its_end_first(machine):
     bounds = [scalar(F64, value) for value in (0, 4.5, 1)]
     answer = Expected(np.arange(4), I64)
     machine.check({"": build_case("Arange", [*bounds, Out(I64)], answers=answer)})
+
+
+def test_what_pytorch_passes_beyond_the_usual_types(machine):
+    x, nothing = tensor(F32, [1, 2, 3]), tensor(U8, [])
+    calls = {
+        "Gather": ([x, 0, nothing, Out(F32)], []),
+        "ScatterAdd": ([x, 0, nothing, tensor(F32, []), Out(F32)], [1, 2, 3]),
+        "DropoutDoMask": ([x, tensor(BOOL, [1, 0, 1]), 0.5, Out(F32)], [2, 0, 6]),
+        "Arange": ([*(scalar(F32, each) for each in (1.5, 5.5, 2)), Out(I64)], [1, 3]),
+    }
+    for name, (arguments, want) in calls.items():
+        answer = Expected(want, arguments[-1].dtype)
+        machine.check({name: build_case(name, arguments, answers=answer)})

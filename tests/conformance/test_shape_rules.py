@@ -40,7 +40,7 @@ REFUSED = {
     "step away from the end": ("step", "Arange", *integers(0, 3, -1), FLOATS_3),
     "every int64": ("out", "Arange", *integers(HIGHEST, LOWEST, -1), FLOATS_3),
     "endless range": ("end", "Arange", ONE, scalar(F32, np.inf), ONE, FLOATS_3),
-    "fractional integers": ("start", "Arange", HALF, *integers(3, 1), INTEGERS_3),
+    "fractional integers": ("start", "Arange", scalar(F32, -0.5), *integers(2, 1), INTEGERS_3),
     "odd pads": ("pad", "ConstantPadNd", ROW, (0,), ONE, FLOATS_3),
     "pads for more axes": ("pad", "ConstantPadNd", ROW, (0, 0, 0, 0), ONE, FLOATS_3),
     "cut past the end": ("pad", "ConstantPadNd", ROW, (-2, -2), ONE, FLOATS_3),

@@ -35,7 +35,7 @@ REFUSED = {
     "product of shape": ("DropoutGenMask", (2**40, 2**40), 0.5, *STREAM, BYTE),
     "9 elements must have at least 2 bytes": ("DropoutGenMask", (9,), 0.5, *STREAM, BYTE),
     "mask has shape": ("DropoutDoMask", ones(F32, 9), ones(U8, 1), 0.5, Out(F32, (9,))),
-    "mask has dtype bool": ("DropoutDoMask", ROW, ones(BOOL, 3), 0.5, FLOATS_3),
+    "mask has dtype bool": ("DropoutDoMask", ROW, ones(BOOL, 1), 0.5, FLOATS_3),
     "prob is nan": ("DropoutDoMask", ROW, ones(U8, 1), math.nan, FLOATS_3),
     "from is 2 and to is 1": ("InplaceUniform", ROW, 2, 1, *STREAM),
     "finite in float16": ("InplaceUniform", ones(F16, 3), 0, 1e5, *STREAM),

@@ -111,7 +111,8 @@ aclError aclSetTensorFormat(aclTensorDesc *desc, aclFormat format) {
 int64_t bl_acl_plain_size(const aclTensorDesc *desc) {
   const description *self = (description *)bl_handle_peek(BL_HANDLE_TENSOR_DESCRIPTION, desc);
   // Belay never rearranges a weight into FRACTAL_NZ, so that tag too goes with row-major order.
-  if (!self || (self->stored_format != self->format && self->stored_format != ACL_FORMAT_FRACTAL_NZ)) {
+  if (!self ||
+      (self->stored_format != self->format && self->stored_format != ACL_FORMAT_FRACTAL_NZ)) {
     return -1;
   }
   int64_t size = (int64_t)aclDataTypeSize(self->type);

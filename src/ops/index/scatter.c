@@ -16,14 +16,19 @@ static bl_status check_covers(const bl_tensor *tensor, const bl_tensor *index, i
   return BL_OK;
 }
 
+// PyTorch lets an empty index have any dtype.
+static bl_status check_index_dtype(const bl_tensor *index) {
+  BL_REQUIRE(index->dtype == BL_I32 || index->dtype == BL_I64 || bl_tensor_count(index) == 0,
+             "%s has dtype %s; unless it is empty, it must be int32 or int64", index->name,
+             bl_dtype_name(index->dtype));
+  return BL_OK;
+}
+
 bl_status bl_op_gather(bl_plan *plan, const bl_tensor *self, int64_t dim, const bl_tensor *index,
                        const bl_tensor *out) {
   int axis = 0;
   const bl_tensor from = bl_at_least_1d(self), places = bl_at_least_1d(index);
-  // PyTorch lets an empty index have any dtype.
-  BL_REQUIRE(index->dtype == BL_I32 || index->dtype == BL_I64 || bl_tensor_count(index) == 0,
-             "%s has dtype %s; unless it is empty, it must be int32 or int64", index->name,
-             bl_dtype_name(index->dtype));
+  BL_TRY(check_index_dtype(index));
   BL_TRY(bl_check_axis("dim", dim, self, &axis));
   BL_TRY(check_covers(&from, &places, axis));
   BL_TRY(bl_check_dtype(out, self->dtype));
@@ -71,6 +76,7 @@ bl_status bl_op_scatter_reduce(bl_plan *plan, const bl_tensor *self, int64_t dim
   bl_tensor used;
   const bl_tensor whole = bl_at_least_1d(self), places = bl_at_least_1d(index);
   BL_TRY(bl_check_range("reduce", reduce, BL_SCATTER_LAST, BL_SCATTER_MEAN));
+  BL_TRY(check_index_dtype(index));
   BL_REQUIRE(reduce <= BL_SCATTER_SUM || !bl_dtype_is_complex(self->dtype),
              "reduce is %" PRId64 ", but %s is complex; it must be 0 or 1", reduce, self->name);
   BL_TRY(bl_check_axis("dim", dim, self, &axis));

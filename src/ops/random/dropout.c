@@ -105,9 +105,10 @@ bl_status bl_op_dropout_mask(bl_plan *plan, const bl_ints *dims, double probabil
 bl_status bl_op_dropout_apply(bl_plan *plan, const bl_tensor *self, const bl_tensor *mask,
                               double probability, const bl_tensor *out) {
   BL_TRY(bl_check_probability("prob", probability));
-  BL_TRY(bl_check_dropout_mask(mask, self));
+  const bool is_unpacked = mask->dtype == BL_BOOL && bl_tensor_same_shape(mask, self);
+  if (!is_unpacked) BL_TRY(bl_check_dropout_mask(mask, self));
   BL_TRY(bl_check_shape(out, self));
-  const bl_tensor flags = bl_dropout_flags(plan, mask, self);
+  const bl_tensor flags = is_unpacked ? *mask : bl_dropout_flags(plan, mask, self);
   const bl_tensor scale = bl_real(probability == 1 ? 0 : 1 / (1 - probability));
   bl_map(plan, BL_EXPR_SCALED_PRODUCT, self->dtype, out, BL_INPUTS(self, &flags, &scale));
   return BL_OK;

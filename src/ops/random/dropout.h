@@ -20,6 +20,7 @@ BL_SHARED bl_status bl_op_dropout_mask(bl_plan *plan, const bl_ints *dims, doubl
                                        uint64_t key, const bl_tensor *mask);
 
 // Zeroes what `mask` drops, and scales the rest so that the mean stays. It is its own gradient.
+// The mask may instead be a bool for each element, as PyTorch's own is.
 BL_SHARED bl_status bl_op_dropout_apply(bl_plan *plan, const bl_tensor *self, const bl_tensor *mask,
                                         double probability, const bl_tensor *out);
 

@@ -25,7 +25,10 @@ static double bound_for(const bl_tensor *bound, const bl_tensor *out) {
 
 bl_status bl_op_arange(bl_plan *plan, bool includes_end, const bl_tensor *start,
                        const bl_tensor *end, const bl_tensor *step, const bl_tensor *out) {
-  BL_TRY(check_arange_scalar(start, !bl_dtype_is_float(out->dtype), out));
+  // Cutting the start or cutting each value gives the same integers, unless the values pass 0.
+  const double first = bl_constant_value(start);
+  const double last = first + bl_constant_value(step) * (double)(bl_tensor_count(out) - 1);
+  BL_TRY(check_arange_scalar(start, !bl_dtype_is_float(out->dtype) && first * last < 0, out));
   BL_TRY(check_arange_scalar(end, false, out));
   BL_TRY(check_arange_scalar(step, !bl_dtype_is_float(out->dtype), out));
   const bool exact = is_int64(start) && is_int64(end) && is_int64(step);
