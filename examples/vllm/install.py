@@ -57,9 +57,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         pip("download", "--no-deps", "--dest", folder, ASCEND)
         with zipfile.ZipFile(next(Path(folder).iterdir())) as wheel:
-            wheel.extractall(
-                sysconfig.get_path("purelib"), filter(is_plain_python, wheel.namelist())
-            )
+            names = [name for name in wheel.namelist() if is_plain_python(name)]
+            wheel.extractall(sysconfig.get_path("purelib"), names)
 
 
 if __name__ == "__main__":

@@ -200,11 +200,11 @@ def test_float64_is_refused_where_every_page_omits_it(acl, computed, name):
 
 
 def test_bfloat16_needs_a_chip_that_has_it_even_without_a_page(acl):
-    values = {"input": Spec(BF16), "out": Spec(BF16)}
-    assert not OPERATORS["Logit"].row.sources
+    values = {"x": Spec(BF16), "out": Spec(BF16)}
+    assert not OPERATORS["AngleV2"].row.sources
     for line in CHIPS:
         with phase_one(acl, line) as chip:
-            assert (chip.refusal("Logit", values) is None) == (line in ("A3", "A2"))
+            assert (chip.refusal("AngleV2", values) is None) == (line in ("A3", "A2"))
 
 
 def test_without_rules_the_chip_makes_no_difference(acl):

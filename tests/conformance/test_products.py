@@ -81,7 +81,7 @@ def test_a_nan_has_the_same_bits_for_any_thread_count(machine):
     machine.check({"203 rows": build_case("Mv", arguments, layouts={})})
 
 
-@pytest.mark.parametrize("rows", [1, 64])
+@pytest.mark.parametrize(("rows", "depth"), [(1, 64), (64, 64), (9, 256)])
 @pytest.mark.parametrize(
     ("first", "second", "addend", "result"),
     [
@@ -92,10 +92,10 @@ def test_a_nan_has_the_same_bits_for_any_thread_count(machine):
     ],
     ids=["first factor", "second factor", "terms", "addend"],
 )
-def test_bfloat16_products_keep_denormals(acl, rows, first, second, addend, result):
+def test_bfloat16_products_keep_denormals(acl, rows, depth, first, second, addend, result):
     """Only the last row and column hold them, so a search that stops early misses them."""
-    a, b, c = np.zeros((rows, 64)), np.zeros((64, 70)), np.zeros((rows, 70))
-    a[-1], b[:, -1], c[-1, -1] = first, second, addend
+    a, b, c = np.zeros((rows, depth)), np.zeros((depth, 70)), np.zeros((rows, 70))
+    a[-1, -64:], b[-64:, -1], c[-1, -1] = first, second, addend
     operands = [tensor(BF16, each) for each in (c, a, b)]
     case = literal_case("Addmm", *operands, ONE, ONE, Out(BF16, c.shape), 0)
     with acl.session(backend="cpu"), on_device(acl, case) as (arguments, download):
@@ -115,6 +115,20 @@ def test_odd_depths_and_few_rows(machine, dtype):
         a.values = a.values.copy()
         a.values[1, 0] = tensor(dtype, [np.inf]).values[0]
         cases[f"{rows} x {depth}"] = build_case("Mm", [a, b, Out(dtype), 0], layouts={})
+    machine.check(cases)
+
+
+@pytest.mark.parametrize("out", [BF16, F32], ids=lambda dtype: dtype.name)
+def test_a_few_tokens_times_a_weight(machine, out):
+    """Either side may be the narrow one, and the deepest takes two passes."""
+    cases = {}
+    for rows, depth, columns in (5, 256, 101), (8, 576, 50), (19, 2304, 31), (70, 288, 13):
+        draw = Draw(f"{rows} {depth}", "plain")
+        a, b = finite(draw, BF16, (rows, depth)), finite(draw, BF16, (depth, columns))
+        layouts = {b: View(0, BF16, b.shape, (1, depth), 0)}
+        arguments = [finite(draw, BF16, (columns,)), a, b, ONE, ONE, Out(out), 0]
+        cases[f"{rows} x {depth}"] = build_case("Addmm", arguments, layouts=layouts)
+        cases[f"{rows} x {depth}, no bias"] = build_case("Mm", [a, b, Out(out), 0], layouts={})
     machine.check(cases)
 
 

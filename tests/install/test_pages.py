@@ -18,6 +18,7 @@ LEFT_OUT = {
     "examples/classifier": "make test-clients",
     "examples/llama": "make test-clients",
     "examples/pytorch": "make test-clients",
+    "examples/vllm": "make test-clients",
     "torchrun": "make test-clients",
     "--backend cuda": "make test-gpu",
     "cfar": "tests/arrayfire",

@@ -77,7 +77,7 @@ typedef struct {
 
 // sums (+)= scalars x vectors, for up to BL_PANEL_ROWS rows and a panel's width of columns. All
 // those rows, and whole vectors, may be read and written in `sums`. Strides count elements.
-enum { BL_PANEL_ROWS = 6 };
+enum { BL_PANEL_ROWS = 6, BL_NARROW_WIDTH = 8, BL_NARROW_DEPTH = 32 };
 typedef struct {
   char *sums;
   const char *scalars, *vectors;
@@ -213,6 +213,9 @@ typedef struct {
   // Only a CPU that bl_cpu_pairs_bf16 may run them.
   bl_panel_microkernel *multiply_bf16_panel;
   bl_pack_microkernel *pack_bf16_panels;
+  // The same for panels of BL_NARROW_WIDTH columns, and a depth in multiples of BL_NARROW_DEPTH.
+  bl_panel_microkernel *multiply_narrow_panel;
+  bl_pack_microkernel *pack_narrow_panels;
   // Of the elements that are not 0: -127 if one is denormal, and 128 if there are none.
   int (*least_bf16_exponent)(const char *block, int64_t rows, int64_t row_stride, int64_t count);
   void (*pack_windows)(char *panels, const bl_windows *windows);

@@ -11,6 +11,7 @@ enum {
   MOST_PANELS_BYTES = 512 * 1024,
   GRAIN = 256 * 1024,  // multiplications
 };
+_Static_assert(BL_SCALE_BLOCK % BL_NARROW_DEPTH == 0, "a pass must suit narrow panels");
 _Static_assert(MOST_PANELS_BYTES / FEWEST_COLUMNS * STRIP <= BL_SLOT_SIZE, "a strip must fit");
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
   bl_pack_microkernel *pack;
   bl_panel_microkernel *multiply;
   bool holds_in_place;   // only a last, narrow panel is packed
+  bool is_narrow;        // its panels are packed many depths at a time
   int64_t width;         // of a panel
   int64_t panels_bytes;  // the start of the workspace; the sums have the rest
   int64_t depth_step, held_step, streamed_step;
@@ -49,7 +51,7 @@ static int64_t first_packed(const panels_job *job, const pass *now) {
 static void pack_held(const panels_job *job, const pass *now) {
   const bl_product *product = job->product;
   const bool along_depth = product->held.strides[BL_ROWS] == 1;
-  const bool by_panel = along_depth || job->holds_in_place;
+  const bool by_panel = along_depth || job->holds_in_place || job->is_narrow;
   const int64_t columns = by_panel ? job->width : now->held.count;
   const int64_t size = product->held.dense_size;
   const int64_t rows = by_panel ? BL_TILE_BYTES / size / job->width : product->size / size;
@@ -246,14 +248,26 @@ static void run_item(const void *context, int64_t item, void *scratch) {
   }
 }
 
+// A batch of a few tokens would leave most of a wide panel's lanes idle. The depth must repay
+// adding up the lanes of each sum.
+static bool suits_narrow_panels(const bl_product *product) {
+  return product->pairs_bf16 && product->held_lines <= 3 * BL_NARROW_WIDTH &&
+         product->depth % BL_NARROW_DEPTH == 0 && product->depth >= 8 * BL_NARROW_DEPTH;
+}
+
 bl_status bl_panels_run(const bl_product *product) {
   const bl_typed_microkernels *microkernels = product->microkernels;
-  panels_job job = {
-      .product = product,
-      .pack = product->pairs_bf16 ? microkernels->pack_bf16_panels : microkernels->pack_panels,
-      .multiply =
-          product->pairs_bf16 ? microkernels->multiply_bf16_panel : microkernels->multiply_panel,
-      .width = microkernels->panel_width};
+  panels_job job = {product, microkernels->pack_panels, microkernels->multiply_panel,
+                    .width = microkernels->panel_width};
+  job.is_narrow = suits_narrow_panels(product);
+  if (job.is_narrow) {
+    job.pack = microkernels->pack_narrow_panels;
+    job.multiply = microkernels->multiply_narrow_panel;
+    job.width = BL_NARROW_WIDTH;
+  } else if (product->pairs_bf16) {
+    job.pack = microkernels->pack_bf16_panels;
+    job.multiply = microkernels->multiply_bf16_panel;
+  }
   const int64_t size = product->held.dense_size, threads = bl_thread_pool_size();
   const bool has_space = bl_cpu_second_cache_size() >= 2 * MOST_PANELS_BYTES;
   job.panels_bytes = has_space ? MOST_PANELS_BYTES : LEAST_PANELS_BYTES;

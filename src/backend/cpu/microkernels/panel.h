@@ -152,19 +152,101 @@ static void pack_bf16_panels(char *panels, int64_t panel_stride, const char *blo
   }
 }
 
-static int least_bf16_exponent(const char *block, int64_t rows, int64_t row_stride, int64_t count) {
-  const __m512i magnitude = _mm512_set1_epi16(INT16_MAX);
-  __m512i least = magnitude;
-  for (int64_t row = 0; row < rows; row++) {
-    const uint16_t *values = (const uint16_t *)block + row * row_stride;
-    for (int64_t i = 0; i < count; i += 2 * LANES) {
-      const __mmask32 present = _bzhi_u32(UINT32_MAX, BL_MIN(count - i, 2 * LANES));
-      const __m512i bits = _mm512_maskz_loadu_epi16(present, values + i) & magnitude;
-      least = _mm512_mask_min_epu16(least, _mm512_test_epi16_mask(bits, bits), least, bits);
+// Lanes 0 to 7 get the totals of the eight vectors.
+ALWAYS_INLINE __m256 total_each(const T sums[BL_NARROW_WIDTH]) {
+  T twos[4], fours[2];
+#pragma GCC unroll 4
+  for (int i = 0; i < 4; i++) {
+    twos[i] = _mm512_unpacklo_ps(sums[2 * i], sums[2 * i + 1]) +
+              _mm512_unpackhi_ps(sums[2 * i], sums[2 * i + 1]);
+  }
+#pragma GCC unroll 2
+  for (int i = 0; i < 2; i++) {
+    fours[i] = _mm512_shuffle_ps(twos[2 * i], twos[2 * i + 1], 0x44) +
+               _mm512_shuffle_ps(twos[2 * i], twos[2 * i + 1], 0xEE);
+  }
+  const T pairs_of_fours = _mm512_shuffle_f32x4(fours[0], fours[1], 0x88) +
+                           _mm512_shuffle_f32x4(fours[0], fours[1], 0xDD);
+  return _mm512_castps512_ps256(_mm512_shuffle_f32x4(pairs_of_fours, pairs_of_fours, 0x08) +
+                                _mm512_shuffle_f32x4(pairs_of_fours, pairs_of_fours, 0x0D));
+}
+
+// The lanes lie along the depth, so none is idle however few the columns are.
+NEEDS_BF16 static void multiply_narrow_panel(const bl_panel_product *product) {
+  enum { HEIGHT = 3, ROWS_AHEAD = 2 * BL_PANEL_ROWS };
+  const int64_t row_bytes = 2 * product->row_stride;
+  for (int64_t first = 0; first < product->rows; first += HEIGHT) {
+    const char *rows[HEIGHT];
+    T sums[HEIGHT][BL_NARROW_WIDTH] = {{{0}}};
+#pragma GCC unroll 3
+    for (int r = 0; r < HEIGHT; r++) {
+      rows[r] = product->scalars + BL_MIN(first + r, product->rows - 1) * row_bytes;
+    }
+    const element *panel = (const element *)product->vectors;
+    for (int64_t at = 0; at < 2 * product->depth; at += VECTOR_BYTES) {
+      T values[HEIGHT];
+#pragma GCC unroll 3
+      for (int r = 0; r < HEIGHT; r++) {
+        values[r] = load((const element *)(rows[r] + at));
+        __builtin_prefetch((const char *)((uintptr_t)rows[r] + at + ROWS_AHEAD * row_bytes), 0, 2);
+      }
+#pragma GCC unroll 8
+      for (int c = 0; c < BL_NARROW_WIDTH; c++, panel += LANES) {
+        T column = load(panel);
+        __asm__("" : "+v"(column));  // otherwise each product loads it again
+#pragma GCC unroll 3
+        for (int r = 0; r < HEIGHT; r++)
+          sums[r][c] = add_bf16_products(values[r], column, sums[r][c]);
+      }
+    }
+#pragma GCC unroll 3
+    for (int r = 0; r < HEIGHT; r++) {
+      float *out = (float *)product->sums + (first + r) * product->sums_stride;
+      __m256 totals = total_each(sums[r]);
+      if (product->accumulates) totals += _mm256_loadu_ps(out);
+      _mm256_storeu_ps(out, totals);
+      if (!product->results || first + r >= product->rows) continue;
+      memcpy((float *)product->results + (first + r) * product->results_stride, out,
+             product->columns * SIZE);
     }
   }
+}
+
+static void pack_narrow_panels(char *panels, int64_t panel_stride, const char *block, int64_t depth,
+                               int64_t columns) {
+  for (int64_t c = 0; c < BL_ROUND_UP(columns, BL_NARROW_WIDTH); c++) {
+    uint16_t *out = (uint16_t *)panels + c / BL_NARROW_WIDTH * panel_stride +
+                    c % BL_NARROW_WIDTH * BL_NARROW_DEPTH;
+    for (int64_t k = 0; k < depth; k += BL_NARROW_DEPTH, out += BL_NARROW_WIDTH * BL_NARROW_DEPTH) {
+      const uint16_t *values = (const uint16_t *)block + k * columns + BL_MIN(c, columns - 1);
+      for (int i = 0; i < BL_NARROW_DEPTH; i++) out[i] = values[i * columns];
+    }
+  }
+}
+
+// Doubling drops the sign, and 0 then wraps round to the greatest.
+ALWAYS_INLINE __m512i lower_bits(__m512i least, __m512i bits) {
+  return _mm512_min_epu16(least,
+                          _mm512_sub_epi16(_mm512_add_epi16(bits, bits), _mm512_set1_epi16(2)));
+}
+
+static int least_bf16_exponent(const char *block, int64_t rows, int64_t row_stride, int64_t count) {
+  __m512i even = _mm512_set1_epi16(-4), odd = even;
+  for (int64_t row = 0; row < rows; row++) {
+    const uint16_t *values = (const uint16_t *)block + row * row_stride;
+    int64_t i = 0;
+    for (; i + 4 * LANES <= count; i += 4 * LANES) {
+      even = lower_bits(even, _mm512_loadu_si512(values + i));
+      odd = lower_bits(odd, _mm512_loadu_si512(values + i + 2 * LANES));
+    }
+    for (; i < count; i += 2 * LANES) {
+      const __mmask32 present = _bzhi_u32(UINT32_MAX, BL_MIN(count - i, 2 * LANES));
+      even = lower_bits(even, _mm512_maskz_loadu_epi16(present, values + i));
+    }
+  }
+  const __m512i least = _mm512_min_epu16(even, odd);
   const __m512i low = least & _mm512_set1_epi32(UINT16_MAX), high = _mm512_srli_epi32(least, 16);
-  return (int)(_mm512_reduce_min_epu32(_mm512_min_epu32(low, high)) >> 7) - 127;
+  return (int)((_mm512_reduce_min_epu32(_mm512_min_epu32(low, high)) + 2) >> 8) - 127;
 }
 #endif
 

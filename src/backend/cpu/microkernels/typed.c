@@ -100,6 +100,8 @@ const bl_typed_microkernels FOR_ISA(PASTE(bl_microkernels_, TYPE, , )) = {
 #if HAS_BF16_PANELS
     .multiply_bf16_panel = multiply_bf16_panel,
     .pack_bf16_panels = pack_bf16_panels,
+    .multiply_narrow_panel = multiply_narrow_panel,
+    .pack_narrow_panels = pack_narrow_panels,
     .least_bf16_exponent = least_bf16_exponent,
 #endif
 #elif !T_IS_SIGNED
