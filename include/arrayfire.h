@@ -19,6 +19,7 @@
 #include "af/random.h"
 #include "af/seq.h"
 #include "af/sparse.h"
+#include "af/timing.h"
 #include "af/util.h"
 
 #endif

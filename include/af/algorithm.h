@@ -6,7 +6,7 @@
 
 #ifdef __cplusplus
 
-#include "af/array.h"
+#include "af/arith.h"
 
 namespace af {
 
@@ -45,10 +45,6 @@ AF_DETAIL_REDUCTION(min)
 AF_DETAIL_REDUCTION(max)
 AF_DETAIL_REDUCTION(count)
 #undef AF_DETAIL_REDUCTION
-
-// In ArrayFire this is an element-wise bound, so the number must not pass for a dimension.
-array min(const array &in, double bound) = delete;
-array max(const array &in, double bound) = delete;
 
 inline array sort(const array &in, unsigned dim = 0, bool ascending = true) {
   return detail::make(af_sort, in.get(), dim, ascending);

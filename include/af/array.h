@@ -5,10 +5,12 @@
 #include "af/c_api.h"
 
 #ifdef __cplusplus
+#include <algorithm>
 #include <initializer_list>
 #include <memory>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "af/dim4.hpp"
 #include "af/exception.h"
@@ -36,6 +38,10 @@ class index {
   index(const Proxy &places) : index(places.value()) {}
 
   const af_index_t &get() const { return raw_; }
+  bool isspan() const {
+    return raw_.isSeq && raw_.idx.seq.begin == span.s.begin && raw_.idx.seq.end == span.s.end &&
+           raw_.idx.seq.step == span.s.step;
+  }
 
  private:
   af_index_t raw_;
@@ -58,22 +64,24 @@ class readable {
   unsigned numdims() const { return ask(af_get_numdims); }
   dtype type() const { return ask(af_get_type); }
   size_t bytes() const { return static_cast<size_t>(elements()) * get(af_get_size_of, type()); }
+  size_t allocated() const { return ask(af_get_allocated_bytes); }
 
-  bool isempty() const { return elements() == 0; }
-  bool isscalar() const { return elements() == 1; }
+  bool isempty() const { return ask(af_is_empty); }
+  bool isscalar() const { return ask(af_is_scalar); }
   bool isvector() const { return ask(af_is_vector); }
-  bool iscolumn() const { return isvector() && dims(0) > 1; }
-  bool isrow() const { return isvector() && dims(1) > 1; }
-  bool iscomplex() const { return type() == c32 || type() == c64; }
-  bool isreal() const { return !iscomplex(); }
-  bool isdouble() const { return type() == f64 || type() == c64; }
-  bool issingle() const { return type() == f32 || type() == c32; }
-  bool ishalf() const { return type() == f16; }
-  bool isfloating() const { return !isinteger() && !isbool(); }
-  bool isrealfloating() const { return isfloating() && isreal(); }
+  bool iscolumn() const { return ask(af_is_column); }
+  bool isrow() const { return ask(af_is_row); }
+  bool iscomplex() const { return ask(af_is_complex); }
+  bool isreal() const { return ask(af_is_real); }
+  bool isdouble() const { return ask(af_is_double); }
+  bool issingle() const { return ask(af_is_single); }
+  bool ishalf() const { return ask(af_is_half); }
+  bool isfloating() const { return ask(af_is_floating); }
+  bool isrealfloating() const { return ask(af_is_realfloating); }
   bool isinteger() const { return ask(af_is_integer); }
   bool isbool() const { return ask(af_is_bool); }
   bool issparse() const { return ask(af_is_sparse); }
+  bool isLocked() const { return ask(af_is_locked_array); }
 
   Array copy() const { return Array(ask(af_copy_array)); }
   Array as(dtype wanted) const { return Array(ask(af_cast, wanted)); }
@@ -91,6 +99,20 @@ class readable {
                                                    af_free_host);
     host(data.get());
     return static_cast<Element *>(data.release());
+  }
+
+  // Locks the array, which then has dense memory of its own.
+  template <typename Element>
+  Element *device() const {
+    return static_cast<Element *>(ask(af_get_device_ptr));
+  }
+  void lock() const { check(af_lock_array(self().value().get())); }
+  void unlock() const { check(af_unlock_array(self().value().get())); }
+
+  int nonzeros() const {
+    double count = 0;
+    check(af_count_all(&count, nullptr, self().value().get()));
+    return static_cast<int>(count);
   }
 
   // The first element.
@@ -117,28 +139,70 @@ class readable {
 };
 
 // a += b and its like, for whatever can be assigned to.
-template <typename Self>
+template <typename Self, typename Array>
 class updatable {
  public:
-#define AF_DETAIL_UPDATE(update, op)              \
-  template <typename Operand>                     \
-  Self &operator update(const Operand &operand) { \
-    Self &self = static_cast<Self &>(*this);      \
-    const auto result = self.value() op operand;  \
-    return self = result;                         \
-  }
-  AF_DETAIL_UPDATE(+=, +)
-  AF_DETAIL_UPDATE(-=, -)
-  AF_DETAIL_UPDATE(*=, *)
-  AF_DETAIL_UPDATE(/=, /)
+#define AF_DETAIL_UPDATE(update, function)                                           \
+  Self &operator update(const Array &operand) { return combine(function, operand); } \
+  Self &operator update(const number &operand) { return combine(function, filled(operand)); }
+  AF_DETAIL_UPDATE(+=, af_add)
+  AF_DETAIL_UPDATE(-=, af_sub)
+  AF_DETAIL_UPDATE(*=, af_mul)
+  AF_DETAIL_UPDATE(/=, af_div)
 #undef AF_DETAIL_UPDATE
+
+ private:
+  // As in ArrayFire, a number takes the type of the array that it changes.
+  Array filled(const number &x) {
+    return Array(x.filling(dim4(1), static_cast<Self &>(*this).type()));
+  }
+
+  // The old value is gone by the assignment, which could otherwise not be made in place.
+  Self &combine(af_err (*function)(af_array *, af_array, af_array, bool), const Array &operand) {
+    Self &self = static_cast<Self &>(*this);
+    const Array result(get(function, self.value().get(), operand.get(), gforGet()));
+    return self = result;
+  }
 };
+
+// The ways to pick a part of an array, or of a part. Self::pick does the work. The results are
+// const where `this` is, so that nothing can be assigned to them.
+template <typename Self, typename Part>
+class indexable {
+ public:
+#define AF_DETAIL_INDEXING(qualifier)                                                            \
+  qualifier Part operator()(const index &i) qualifier { return self().pick(1, {i}); }            \
+  qualifier Part operator()(const index &i0, const index &i1, const index &i2 = span,            \
+                            const index &i3 = span) qualifier {                                  \
+    return self().pick(AF_MAX_DIMS, {i0, i1, i2, i3});                                           \
+  }                                                                                              \
+  qualifier Part row(int place) qualifier { return (*this)(place, span); }                       \
+  qualifier Part col(int place) qualifier { return (*this)(span, place); }                       \
+  qualifier Part slice(int place) qualifier { return (*this)(span, span, place); }               \
+  qualifier Part rows(int first, int last) qualifier { return (*this)(seq(first, last), span); } \
+  qualifier Part cols(int first, int last) qualifier { return (*this)(span, seq(first, last)); } \
+  qualifier Part slices(int first, int last) qualifier {                                         \
+    return (*this)(span, span, seq(first, last));                                                \
+  }
+  AF_DETAIL_INDEXING()
+  AF_DETAIL_INDEXING(const)
+#undef AF_DETAIL_INDEXING
+
+ private:
+  const Self &self() const { return static_cast<const Self &>(*this); }
+};
+
+using indices = index[AF_MAX_DIMS];
 
 }  // namespace detail
 
-class array : public detail::readable<array, array>, public detail::updatable<array> {
+class array_part;
+
+class array : public detail::readable<array, array>,
+              public detail::updatable<array, array>,
+              public detail::indexable<array, array_part> {
  public:
-  class array_proxy;
+  using array_proxy = array_part;
 
   array() : array(dim4(0)) {}
 
@@ -182,8 +246,13 @@ class array : public detail::readable<array, array>, public detail::updatable<ar
       : array(static_cast<dim_t>(list.size()), list.begin()) {}
   template <typename Element,
             typename = typename std::enable_if<std::is_arithmetic<Element>::value>::type>
-  array(const dim4 &shape, std::initializer_list<Element> list)
-      : handle_(detail::get(af_moddims, array(list).get(), AF_MAX_DIMS, shape.get())) {}
+  array(const dim4 &shape, std::initializer_list<Element> list) : array(array(list), shape) {}
+
+  // The elements of `in` under other dims.
+  array(const array &in, const dim4 &shape)
+      : handle_(detail::get(af_moddims, in.get(), AF_MAX_DIMS, shape.get())) {}
+  array(const array &in, dim_t d0, dim_t d1 = 1, dim_t d2 = 1, dim_t d3 = 1)
+      : array(in, dim4(d0, d1, d2, d3)) {}
 
   array(const array &other) : handle_(detail::get(af_retain_array, other.handle_)) {}
   array(array &&other) noexcept : handle_(other.handle_) { other.handle_ = nullptr; }
@@ -203,70 +272,79 @@ class array : public detail::readable<array, array>, public detail::updatable<ar
   af_array get() const { return handle_; }
   const array &value() const { return *this; }
 
-  // A single index runs along a vector, and over all the elements of any other array.
-  array_proxy operator()(const index &i);
-  const array_proxy operator()(const index &i) const;
-  array_proxy operator()(const index &i0, const index &i1, const index &i2 = span,
-                         const index &i3 = span);
-  const array_proxy operator()(const index &i0, const index &i1, const index &i2 = span,
-                               const index &i3 = span) const;
+  // Takes over `handle`.
+  void set(af_array handle) { *this = array(handle); }
 
-#define AF_DETAIL_PARTS(one, several)       \
-  array_proxy one(int place);               \
-  const array_proxy one(int place) const;   \
-  array_proxy several(int first, int last); \
-  const array_proxy several(int first, int last) const;
-  AF_DETAIL_PARTS(row, rows)
-  AF_DETAIL_PARTS(col, cols)
-  AF_DETAIL_PARTS(slice, slices)
-#undef AF_DETAIL_PARTS
+  // Replaces the first `size` bytes of the elements.
+  void write(const void *data, size_t size, source from = afHost) {
+    detail::check(af_write_array(handle_, data, size, from));
+  }
+  template <typename Element>
+  void write(const Element *data, size_t size, source from = afHost) {
+    write(static_cast<const void *>(data), size, from);
+  }
 
  private:
+  friend class detail::indexable<array, array_proxy>;
+  inline array_proxy pick(dim_t count, const detail::indices &given) const;
+
   af_array handle_;
 };
 
-// A part of an array, which can be read or assigned to. It must not outlive that array.
-class array::array_proxy : public detail::readable<array_proxy, array>,
-                           public detail::updatable<array_proxy> {
+// A part of an array, which can be read, indexed or assigned to. It must not outlive that array.
+class array_part : public detail::readable<array_part, array>,
+                   public detail::updatable<array_part, array>,
+                   public detail::indexable<array_part, array_part> {
  public:
   using is_proxy = void;
 
-  array_proxy(const array_proxy &) = default;
+  array_part(const array_part &) = default;
 
   operator array() const { return value(); }
 
-  // Inside gfor, the loop's axis changes places with dimension 3.
-  array value() const {
-    return oriented(array(detail::get(af_index_gen, whole_->get(), count_, raw().all)));
+  array value() const { return outer_ ? taken_from(outer_->value()) : taken_from(*whole_); }
+
+  // The part keeps the handle, which is that of its present value.
+  af_array get() const {
+    kept_ = std::make_shared<array>(value());
+    return kept_->get();
   }
 
-  array_proxy &operator=(const array &rhs) {
-    if (loop_dim() < 3 && rhs.dims(3) > 1) {
-      assign(oriented(rhs));
-    } else {
-      assign(rhs);
-    }
+  array_part &operator=(const array &rhs) {
+    assign(rhs);
     return *this;
   }
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment,cert-oop54-cpp): it assigns elements
-  array_proxy &operator=(const array_proxy &rhs) { return *this = rhs.value(); }
-  array_proxy &operator=(const detail::number &filler) {
+  array_part &operator=(const array_part &rhs) { return *this = rhs.value(); }
+  array_part &operator=(const detail::number &filler) {
     return *this = array(filler.filling(dim4(1), whole_->type()));
   }
 
  private:
   friend class array;
+  friend class detail::indexable<array_part, array_part>;
 
   struct raw_indices {
     af_index_t all[AF_MAX_DIMS];
   };
 
-  array_proxy(const array &whole, dim_t count) : whole_(&whole), count_(count) {}
+  // A single index runs along a vector, and over all the elements of any other array.
+  array_part(const array &indexed, dim_t count, const detail::indices &given)
+      : whole_(&indexed), count_(count) {
+    if (count == 1 && indexed.isvector()) {
+      indices_[indexed.numdims() - 1] = given[0];
+      count_ = AF_MAX_DIMS;
+    } else {
+      std::copy(given, given + count, indices_);
+    }
+  }
 
-  static array_proxy along(const array &whole, unsigned dim, const index &place) {
-    array_proxy part(whole, AF_MAX_DIMS);
-    part.indices_[dim] = place;
-    return part;
+  array_part pick(dim_t count, const detail::indices &given) const {
+    const array indexed = value();
+    array_part inner(indexed, count, given);
+    inner.whole_ = whole_;
+    inner.outer_ = std::make_shared<array_part>(*this);
+    return inner;
   }
 
   raw_indices raw() const {
@@ -280,6 +358,7 @@ class array::array_proxy : public detail::readable<array_proxy, array>,
     return dim;
   }
 
+  // Inside gfor, the loop's axis changes places with dimension 3.
   array oriented(array rhs) const {
     if (loop_dim() == 3) return rhs;
     unsigned order[] = {0, 1, 2, 3};
@@ -287,51 +366,34 @@ class array::array_proxy : public detail::readable<array_proxy, array>,
     return array(detail::get(af_reorder, rhs.get(), order[0], order[1], order[2], order[3]));
   }
 
-  void assign(const array &rhs) {
-    af_array handle = whole_->get();
-    detail::check(af_assign_gen(&handle, handle, count_, raw().all, rhs.get()));
+  array taken_from(const array &indexed) const {
+    return oriented(array(detail::get(af_index_gen, indexed.get(), count_, raw().all)));
+  }
+
+  void put_in(const array &target, const array &rhs) const {
+    const bool turns = loop_dim() < 3 && rhs.dims(3) > 1;
+    af_array handle = target.get();
+    detail::check(
+        af_assign_gen(&handle, handle, count_, raw().all, turns ? oriented(rhs).get() : rhs.get()));
+  }
+
+  void assign(const array &rhs) const {
+    if (!outer_) return put_in(*whole_, rhs);
+    const array around = outer_->value();
+    put_in(around, rhs);
+    outer_->assign(around);
   }
 
   const array *whole_;
+  std::shared_ptr<const array_part> outer_;  // the part of `whole_` that this indexes, if any
   dim_t count_;
-  index indices_[AF_MAX_DIMS];
+  detail::indices indices_;
+  mutable std::shared_ptr<const array> kept_;
 };
 
-inline const array::array_proxy array::operator()(const index &i) const {
-  array_proxy part = array_proxy::along(*this, isvector() ? numdims() - 1 : 0, i);
-  if (!isvector()) part.count_ = 1;
-  return part;
+inline array::array_proxy array::pick(dim_t count, const detail::indices &given) const {
+  return {*this, count, given};
 }
-
-inline const array::array_proxy array::operator()(const index &i0, const index &i1, const index &i2,
-                                                  const index &i3) const {
-  array_proxy part = array_proxy::along(*this, 0, i0);
-  part.indices_[1] = i1;
-  part.indices_[2] = i2;
-  part.indices_[3] = i3;
-  return part;
-}
-
-inline array::array_proxy array::operator()(const index &i) { return value()(i); }
-
-inline array::array_proxy array::operator()(const index &i0, const index &i1, const index &i2,
-                                            const index &i3) {
-  return value()(i0, i1, i2, i3);
-}
-
-#define AF_DETAIL_PARTS(one, several, dim)                                                      \
-  inline const array::array_proxy array::several(int first, int last) const {                   \
-    return array_proxy::along(*this, dim, seq(first, last));                                    \
-  }                                                                                             \
-  inline array::array_proxy array::several(int first, int last) {                               \
-    return value().several(first, last);                                                        \
-  }                                                                                             \
-  inline const array::array_proxy array::one(int place) const { return several(place, place); } \
-  inline array::array_proxy array::one(int place) { return several(place, place); }
-AF_DETAIL_PARTS(row, rows, 0)
-AF_DETAIL_PARTS(col, cols, 1)
-AF_DETAIL_PARTS(slice, slices, 2)
-#undef AF_DETAIL_PARTS
 
 namespace detail {
 
@@ -383,9 +445,12 @@ AF_DETAIL_OPERATOR(||, af_or)
 AF_DETAIL_OPERATOR(&, af_bitand)
 AF_DETAIL_OPERATOR(|, af_bitor)
 AF_DETAIL_OPERATOR(^, af_bitxor)
+AF_DETAIL_OPERATOR(<<, af_bitshiftl)
+AF_DETAIL_OPERATOR(>>, af_bitshiftr)
 #undef AF_DETAIL_OPERATOR
 
 inline array operator!(const array &in) { return detail::make(af_not, in.get()); }
+inline array operator~(const array &in) { return detail::make(af_bitnot, in.get()); }
 
 // Subtracting from -0 changes the sign of a zero too.
 inline array operator-(const array &in) {
@@ -419,10 +484,52 @@ inline array &eval(array &in) {
   return in;
 }
 
-template <typename... Arrays>
-void eval(const Arrays &...in) {
-  for (const array &each : {in.value()...}) each.eval();
+inline const array &eval(const array &in) {
+  in.eval();
+  return in;
 }
+
+// Arrays of one type and equal dims share the work that they have in common.
+inline void eval(int count, array **arrays) {
+  std::vector<af_array> alike;
+  for (int i = 0; i < count; i++) {
+    if (arrays[i]->type() == arrays[0]->type() && arrays[i]->dims() == arrays[0]->dims()) {
+      alike.push_back(arrays[i]->get());
+    } else {
+      arrays[i]->eval();
+    }
+  }
+  detail::check(af_eval_multiple(static_cast<int>(alike.size()), alike.data()));
+}
+
+template <typename... Arrays>
+void eval(const array &first, const array &second, const Arrays &...others) {
+  array all[] = {first, second, others...}, *each[2 + sizeof...(others)];
+  for (array &one : all) each[&one - all] = &one;
+  eval(static_cast<int>(2 + sizeof...(others)), each);
+}
+
+// Calls `function` with the operators stretching every axis of length 1.
+inline array batchFunc(const array &lhs, const array &rhs, batchFunc_t function) {
+  if (gforGet()) throw exception("batchFunc: it cannot be used inside gfor", AF_ERR_ARG);
+  detail::gfor_scope batch;
+  batch.start();
+  return function(lhs, rhs);
+}
+
+// Defines the overloads of a function that makes an array from dims and a type.
+#define AF_DETAIL_MAKER(name)                                                                  \
+  inline array name(const dim4 &dims, dtype type = f32) {                                      \
+    return detail::make(af_##name, AF_MAX_DIMS, dims.get(), type);                             \
+  }                                                                                            \
+  inline array name(dim_t d0, dtype type = f32) { return name(dim4(d0), type); }               \
+  inline array name(dim_t d0, dim_t d1, dtype type = f32) { return name(dim4(d0, d1), type); } \
+  inline array name(dim_t d0, dim_t d1, dim_t d2, dtype type = f32) {                          \
+    return name(dim4(d0, d1, d2), type);                                                       \
+  }                                                                                            \
+  inline array name(dim_t d0, dim_t d1, dim_t d2, dim_t d3, dtype type = f32) {                \
+    return name(dim4(d0, d1, d2, d3), type);                                                   \
+  }
 
 }  // namespace af
 #endif

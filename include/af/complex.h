@@ -17,10 +17,20 @@ typedef struct af_cdouble {
 #include <istream>
 #include <ostream>
 
-#define AF_DETAIL_COMPLEX_OPERATOR(type, part, op)                           \
-  inline type operator op(const type &a, const type &b) {                    \
-    const std::complex<part> z = detail::standard(a) op detail::standard(b); \
-    return {z.real(), z.imag()};                                             \
+#define AF_DETAIL_COMPLEX_OPERATOR(type, part, op)                                             \
+  inline type operator op(const type &a, const type &b) {                                      \
+    const std::complex<part> z = detail::standard(a) op detail::standard(b);                   \
+    return {z.real(), z.imag()};                                                               \
+  }                                                                                            \
+  inline type operator op(const type &a, double b) { return a op type(static_cast<part>(b)); } \
+  inline type operator op(double a, const type &b) { return type(static_cast<part>(a)) op b; }
+
+#define AF_DETAIL_MIXED_OPERATOR(op)                              \
+  inline cdouble operator op(const cfloat &a, const cdouble &b) { \
+    return cdouble(a.real, a.imag) op b;                          \
+  }                                                               \
+  inline cdouble operator op(const cdouble &a, const cfloat &b) { \
+    return a op cdouble(b.real, b.imag);                          \
   }
 
 #define AF_DETAIL_COMPLEX(type, part)                                                  \
@@ -62,8 +72,14 @@ AF_DETAIL_COMPLEX(af_cdouble, double)
 using cfloat = af_cfloat;
 using cdouble = af_cdouble;
 
+AF_DETAIL_MIXED_OPERATOR(+)
+AF_DETAIL_MIXED_OPERATOR(-)
+AF_DETAIL_MIXED_OPERATOR(*)
+AF_DETAIL_MIXED_OPERATOR(/)
+
 }  // namespace af
 
+#undef AF_DETAIL_MIXED_OPERATOR
 #undef AF_DETAIL_COMPLEX
 #undef AF_DETAIL_COMPLEX_OPERATOR
 #endif

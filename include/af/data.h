@@ -33,6 +33,8 @@ array constant(T value, dim_t d0, dim_t d1, dim_t d2, dim_t d3, AF_DETAIL_TYPE) 
 }
 #undef AF_DETAIL_TYPE
 
+AF_DETAIL_MAKER(identity)
+
 inline array range(const dim4 &dims, int seq_dim = -1, dtype type = f32) {
   return detail::make(af_range, AF_MAX_DIMS, dims.get(), seq_dim, type);
 }
@@ -52,6 +54,25 @@ inline array moddims(const array &in, const dim4 &dims) {
 }
 inline array moddims(const array &in, dim_t d0, dim_t d1 = 1, dim_t d2 = 1, dim_t d3 = 1) {
   return moddims(in, dim4(d0, d1, d2, d3));
+}
+// A template, so that moddims(a, 3, 0) does not take the 0 for a pointer.
+template <typename Length>
+array moddims(const array &in, unsigned ndims, const Length *dims) {
+  return detail::make(af_moddims, in.get(), ndims, dims);
+}
+
+inline array flip(const array &in, unsigned dim) { return detail::make(af_flip, in.get(), dim); }
+
+// Takes a diagonal out of each matrix, or makes a matrix of each column.
+inline array diag(const array &in, int above = 0, bool extract = true) {
+  return detail::make(extract ? af_diag_extract : af_diag_create, in.get(), above);
+}
+
+inline array lower(const array &in, bool is_unit_diag = false) {
+  return detail::make(af_lower, in.get(), is_unit_diag);
+}
+inline array upper(const array &in, bool is_unit_diag = false) {
+  return detail::make(af_upper, in.get(), is_unit_diag);
 }
 
 inline array reorder(const array &in, unsigned x, unsigned y = 1, unsigned z = 2, unsigned w = 3) {
@@ -78,6 +99,15 @@ inline array shift(const array &in, int x, int y = 0, int z = 0, int w = 0) {
 
 inline array join(int dim, const array &first, const array &second) {
   return detail::make(af_join, dim, first.get(), second.get());
+}
+inline array join(int dim, const array &first, const array &second, const array &third) {
+  const af_array pieces[] = {first.get(), second.get(), third.get()};
+  return detail::make(af_join_many, dim, 3U, pieces);
+}
+inline array join(int dim, const array &first, const array &second, const array &third,
+                  const array &fourth) {
+  const af_array pieces[] = {first.get(), second.get(), third.get(), fourth.get()};
+  return detail::make(af_join_many, dim, 4U, pieces);
 }
 
 // `a` where `cond` is true, and `b` elsewhere. A number takes the type of the other.

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdlib.h>
 
 #include "af/version.h"
 
@@ -59,6 +60,18 @@ typedef enum { AF_MAT_NONE = 0, AF_MAT_TRANS = 1, AF_MAT_CTRANS = 2, AF_MAT_CONJ
 
 typedef enum { AF_STORAGE_DENSE, AF_STORAGE_CSR, AF_STORAGE_CSC, AF_STORAGE_COO } af_storage;
 
+typedef void *af_random_engine;
+
+typedef enum {
+  AF_RANDOM_ENGINE_PHILOX_4X32_10 = 100,
+  AF_RANDOM_ENGINE_THREEFRY_2X32_16 = 200,
+  AF_RANDOM_ENGINE_MERSENNE_GP11213 = 300,
+  AF_RANDOM_ENGINE_PHILOX = AF_RANDOM_ENGINE_PHILOX_4X32_10,
+  AF_RANDOM_ENGINE_THREEFRY = AF_RANDOM_ENGINE_THREEFRY_2X32_16,
+  AF_RANDOM_ENGINE_MERSENNE = AF_RANDOM_ENGINE_MERSENNE_GP11213,
+  AF_RANDOM_ENGINE_DEFAULT = AF_RANDOM_ENGINE_PHILOX
+} af_random_engine_type;
+
 // From `begin` to `end` inclusive. As an index, a negative bound counts from the end of the axis.
 typedef struct af_seq {
   double begin, end, step;
@@ -79,6 +92,7 @@ typedef struct af_index_t {
 #ifdef __cplusplus
 namespace af {
 using dtype = af_dtype;
+using randomEngineType = af_random_engine_type;
 using source = af_source;
 using Backend = af_backend;
 using matProp = af_mat_prop;

@@ -43,6 +43,20 @@ class dim4 {
   bool operator!=(const dim4 &other) const { return !(*this == other); }
 };
 
+#define AF_DETAIL_DIMS_OPERATOR(op, update)                                    \
+  inline dim4 &operator update(dim4 &lhs, const dim4 &rhs) {                   \
+    for (unsigned dim = 0; dim < AF_MAX_DIMS; dim++) lhs[dim] update rhs[dim]; \
+    return lhs;                                                                \
+  }                                                                            \
+  inline dim4 operator op(const dim4 &lhs, const dim4 &rhs) {                  \
+    dim4 result = lhs;                                                         \
+    return result update rhs;                                                  \
+  }
+AF_DETAIL_DIMS_OPERATOR(+, +=)
+AF_DETAIL_DIMS_OPERATOR(-, -=)
+AF_DETAIL_DIMS_OPERATOR(*, *=)
+#undef AF_DETAIL_DIMS_OPERATOR
+
 inline std::ostream &operator<<(std::ostream &stream, const dim4 &dims) {
   return stream << dims[0] << ' ' << dims[1] << ' ' << dims[2] << ' ' << dims[3];
 }

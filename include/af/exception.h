@@ -19,6 +19,16 @@ class exception : public std::exception {
                   static_cast<int>(code), af_err_to_string(code));
   }
 
+  exception(const char *file, unsigned line, af_err code)
+      : exception("no message", file, line, code) {}
+  exception(const char *message, const char *file, unsigned line, af_err code)
+      : exception(message, "a function", file, line, code) {}
+  exception(const char *message, const char *function, const char *file, unsigned line, af_err code)
+      : code_(code) {
+    std::snprintf(text_, sizeof text_, "%s, in %s at %s:%u (ArrayFire error %d: %s)", message,
+                  function, file, line, static_cast<int>(code), af_err_to_string(code));
+  }
+
   af_err err() const { return code_; }
   const char *what() const noexcept override { return text_; }
 

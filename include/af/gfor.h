@@ -47,6 +47,9 @@ inline bool gforGet() { return detail::batching(); }
 inline void gforSet(bool batch) { detail::batching() = batch; }
 inline bool gforToggle() { return detail::batching() = !detail::batching(); }
 
+// For batchFunc, which af/array.h has.
+using batchFunc_t = array (*)(const array &lhs, const array &rhs);
+
 // As in gfor(seq i, n) or gfor(seq i, first, last, step).
 #define gfor(variable, ...)                                              \
   for (::af::detail::gfor_scope af_gfor_scope; af_gfor_scope.waiting();) \

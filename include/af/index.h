@@ -16,6 +16,12 @@ inline array lookup(const array &in, const array &indices, int dim = -1) {
                       static_cast<unsigned>(detail::chosen_dim(in, dim)));
 }
 
+// target(i0, i1, i2, i3) = value
+inline void copy(array &target, const array &value, const index &i0, const index &i1 = span,
+                 const index &i2 = span, const index &i3 = span) {
+  target(i0, i1, i2, i3) = value;
+}
+
 }  // namespace af
 #endif
 

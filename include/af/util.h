@@ -7,6 +7,7 @@
 #ifdef __cplusplus
 
 #include "af/array.h"
+#include "af/device.h"
 
 namespace af {
 
@@ -14,7 +15,15 @@ inline void print(const char *title, const array &in, int precision = 4) {
   detail::check(af_print_array_gen(title, in.get(), precision));
 }
 
-inline size_t getSizeOf(dtype type) { return detail::get(af_get_size_of, type); }
+// The text is to be freed with freeHost.
+inline const char *toString(const char *title, const array &in, int precision = 4,
+                            bool by_rows = true) {
+  return detail::get(af_array_to_string, title, in.get(), precision, by_rows);
+}
+inline void toString(char **text, const char *title, const array &in, int precision = 4,
+                     bool by_rows = true) {
+  detail::check(af_array_to_string(text, title, in.get(), precision, by_rows));
+}
 
 // af_print(a) or af_print(a, precision), with the expression as the title. Programs may leave out
 // the semicolon after it.

@@ -42,6 +42,7 @@ static const char *const KIND_NAMES[] = {
     [BL_HANDLE_DATA_BUFFER] = "data buffer",
     [BL_HANDLE_ATTRIBUTES] = "attribute set",
     [BL_HANDLE_ARRAYFIRE_ARRAY] = "ArrayFire array",
+    [BL_HANDLE_ARRAYFIRE_ENGINE] = "ArrayFire random engine",
 };
 
 static void lock_table(void) { pthread_mutex_lock(&lock); }

@@ -28,6 +28,7 @@ typedef enum {
   BL_HANDLE_DATA_BUFFER,
   BL_HANDLE_ATTRIBUTES,
   BL_HANDLE_ARRAYFIRE_ARRAY,
+  BL_HANDLE_ARRAYFIRE_ENGINE,
 } bl_handle_kind;
 
 // On success the table takes over the caller's reference to `object`.

@@ -1,7 +1,8 @@
-target_sources(belay PRIVATE session.c)
+target_sources(belay PRIVATE session.c storage.c)
 
 # Each library holds every function, as ArrayFire's do, so a program needs to link only one.
 add_library(arrayfire_functions OBJECT
+  diagonal.c lazy.c memory.c pointers.c print.c random.c
   array.c call.c create.c device.c dims.c elementwise.c error.c index.c matmul.c read.c reduce.c
   select.c shape.c)
 target_include_directories(arrayfire_functions PRIVATE ${PROJECT_SOURCE_DIR}/src

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "api/arrayfire/lazy.h"
 #include "base/handle.h"
 #include "device/memory/transfer.h"
-#include "device/observer.h"
 
 af_err bl_af_find(bl_af_call *call, af_array handle, const char *name, bl_af_array **out_array) {
   *out_array = (bl_af_array *)bl_handle_peek(BL_HANDLE_ARRAYFIRE_ARRAY, handle);
@@ -19,8 +19,7 @@ static void destroy_array(bl_object *object) {
   free(object);
 }
 
-// The handle becomes another user of the storage of `value`.
-static af_err publish(bl_af_call *call, const bl_af_array *value, af_array *out) {
+af_err bl_af_publish(bl_af_call *call, const bl_af_array *value, af_array *out) {
   REQUIRE_POINTER(out);
   bl_af_array *array = malloc(sizeof *array);
   REQUIRE(AF_ERR_NO_MEM, array, "no host memory for an array");
@@ -35,7 +34,7 @@ static af_err publish(bl_af_call *call, const bl_af_array *value, af_array *out)
 af_err bl_af_retain(bl_af_call *call, af_array handle, af_array *out) {
   bl_af_array *array = NULL;
   TRY(bl_af_find(call, handle, "in", &array));
-  return publish(call, array, out);
+  return bl_af_publish(call, array, out);
 }
 
 af_err bl_af_release(bl_af_call *call, af_array handle) {
@@ -45,14 +44,11 @@ af_err bl_af_release(bl_af_call *call, af_array handle) {
   return AF_SUCCESS;
 }
 
-static void note_argument(bl_af_call *call, const bl_tensor *view) {
-  if (bl_observed()) bl_plan_add_argument(call->plan, view);
-}
-
-af_err bl_af_input(bl_af_call *call, af_array handle, const char *name, bl_tensor *out_tensor) {
-  bl_af_array *array = NULL;
-  TRY(bl_af_find(call, handle, name, &array));
-  TRY(bl_af_open_plan(call));
+af_err bl_af_find_here(bl_af_call *call, af_array handle, const char *name,
+                       bl_af_array **out_array) {
+  TRY(bl_af_find(call, handle, name, out_array));
+  TRY(bl_af_enter(call));
+  const bl_af_array *array = *out_array;
   const bl_backend own = bl_af_session_backend(array->session);
   const bl_backend active = bl_af_session_backend(call->session);
   REQUIRE(AF_ERR_ARR_BKND_MISMATCH, own == active,
@@ -60,16 +56,24 @@ af_err bl_af_input(bl_af_call *call, af_array handle, const char *name, bl_tenso
           bl_backend_name(active));
   REQUIRE(AF_ERR_INVALID_ARRAY, array->session == call->session,
           "%s lost its memory when the runtime was finalised", name);
+  return AF_SUCCESS;
+}
+
+af_err bl_af_input(bl_af_call *call, af_array handle, const char *name, bl_tensor *out_tensor) {
+  bl_af_array *array = NULL;
+  TRY(bl_af_find_here(call, handle, name, &array));
+  TRY(bl_af_evaluate(call, 1, &array->storage));
+  TRY(bl_af_open_plan(call));
   *out_tensor = array->view;
   out_tensor->name = name;
   if (array->storage) out_tensor->buffer = bl_af_add_buffer(call, array->storage, name, BL_INPUT);
-  note_argument(call, out_tensor);
+  bl_af_note_argument(call, out_tensor);
   return bl_af_result(call, call->plan->status);
 }
 
 static af_err check_new_array(bl_af_call *call, bl_dtype dtype, const bl_tensor *shape) {
   TRY(bl_af_check_size(call, shape));
-  TRY(bl_af_open_plan(call));
+  TRY(bl_af_enter(call));
   const bl_backend_info *info = bl_af_session_info(call->session);
   REQUIRE(AF_ERR_NO_DBL, info->has_fp64 || (dtype != BL_F64 && dtype != BL_C128),
           "%s has no double precision, which type %s needs", info->device, bl_af_type_name(dtype));
@@ -81,30 +85,42 @@ af_err bl_af_uniform(bl_af_call *call, const bl_tensor *value, bl_dtype dtype,
   TRY(check_new_array(call, dtype, shape));
   const bl_tensor typed = bl_constant_cast(value, dtype);
   *out_tensor = bl_broadcast(&typed, shape);
+  return bl_af_open_plan(call);
+}
+
+af_err bl_af_give_uniform(bl_af_call *call, const bl_tensor *value, bl_dtype dtype,
+                          const bl_tensor *shape, af_array *out) {
+  TRY(check_new_array(call, dtype, shape));
+  const bl_tensor typed = bl_constant_cast(value, dtype);
+  const bl_af_array array = {.session = call->session, .view = bl_broadcast(&typed, shape)};
+  return bl_af_publish(call, &array, out);
+}
+
+af_err bl_af_lay_out(bl_af_call *call, bl_dtype dtype, const bl_tensor *shape,
+                     bl_tensor *out_tensor) {
+  TRY(check_new_array(call, dtype, shape));
+  *out_tensor = bl_shape(AF_MAX_DIMS, shape->dims);
+  out_tensor->name = "the result";
+  out_tensor->source = BL_MEMORY;
+  out_tensor->dtype = dtype;
+  bl_tensor_make_dense(out_tensor);
   return AF_SUCCESS;
 }
 
-static size_t bytes_of(const bl_tensor *tensor) {
-  return (size_t)bl_tensor_count(tensor) * bl_dtype_size(tensor->dtype);
-}
-
+// An empty result has storage too, so that every output is in memory.
 static af_err allocate(bl_af_call *call, bl_dtype dtype, const bl_tensor *shape, bool idle,
                        bl_tensor *out_tensor) {
-  TRY(check_new_array(call, dtype, shape));
-  bl_tensor tensor = bl_shape(AF_MAX_DIMS, shape->dims);
-  tensor.name = "the result";
-  tensor.source = BL_MEMORY;
-  tensor.dtype = dtype;
-  bl_tensor_make_dense(&tensor);
-
-  // An empty result has storage too, so that every output is in memory.
+  TRY(bl_af_lay_out(call, dtype, shape, out_tensor));
+  TRY(bl_af_open_plan(call));
   bl_af_storage *storage = NULL;
-  TRY_STATUS(bl_af_storage_create(call->session, BL_MAX(bytes_of(&tensor), 1), idle, &storage));
-  tensor.buffer = bl_af_add_buffer(call, storage, tensor.name, BL_OUTPUT);
+  TRY_STATUS(bl_af_storage_create(call->session, bl_af_bytes(out_tensor), NULL, &storage));
+  const bl_status status = bl_af_storage_reserve(storage, idle);
+  if (status == BL_OK) {
+    out_tensor->buffer = bl_af_add_buffer(call, storage, out_tensor->name, BL_OUTPUT);
+    bl_af_note_argument(call, out_tensor);
+  }
   bl_af_storage_release(storage);
-  *out_tensor = tensor;
-  note_argument(call, out_tensor);
-  return bl_af_result(call, call->plan->status);
+  return bl_af_result(call, status == BL_OK ? call->plan->status : status);
 }
 
 af_err bl_af_output(bl_af_call *call, bl_dtype dtype, const bl_tensor *shape,
@@ -137,7 +153,7 @@ bool bl_af_in_place(bl_af_call *call, const bl_af_array *array, bl_tensor *out_t
   if (handles > 1) return false;
   *out_tensor = array->view;
   out_tensor->buffer = bl_af_add_buffer(call, array->storage, out_tensor->name, BL_OUTPUT);
-  note_argument(call, out_tensor);
+  bl_af_note_argument(call, out_tensor);
   return true;
 }
 
@@ -179,9 +195,12 @@ af_err bl_af_update(bl_af_call *call, const bl_tensor *tensor, bl_af_array *arra
 }
 
 af_err bl_af_give(bl_af_call *call, const bl_tensor *tensor, af_array *out) {
+  const bl_af_storage *storage = storage_of(call, tensor);
+  bl_tensor given = *tensor;
+  if (storage && storage->is_locked) TRY(bl_af_duplicate(call, tensor, &given));
   bl_af_array held = {.session = call->session};
-  TRY(bl_af_update(call, tensor, &held));
-  const af_err error = publish(call, &held, out);
+  TRY(bl_af_update(call, &given, &held));
+  const af_err error = bl_af_publish(call, &held, out);
   bl_af_storage_release(held.storage);
   return error;
 }
@@ -202,21 +221,26 @@ af_err bl_af_download(bl_af_call *call, const bl_tensor *tensor, void *data) {
   af_err error = bl_af_result(call, bl_af_session_wait(call->session));
   if (error == AF_SUCCESS && held.storage) {
     const char *first = held.storage->address + dense.offset * bl_dtype_size(dense.dtype);
-    error = transfer(call, data, first, bytes_of(&dense), (bl_device_claim){.source = true});
+    error = transfer(call, data, first, bl_af_bytes(&dense), (bl_device_claim){.source = true});
   }
   bl_af_storage_release(held.storage);
   return error;
+}
+
+af_err bl_af_copy_in(bl_af_call *call, void *target, const void *data, size_t size,
+                     bool from_device) {
+  // The CPU's device memory is the host's.
+  const bl_device_claim claim = {
+      .target = true,
+      .source = from_device && bl_af_session_backend(call->session) != BL_BACKEND_CPU};
+  return transfer(call, target, data, size, claim);
 }
 
 af_err bl_af_upload(bl_af_call *call, const void *data, bool from_device, bl_dtype dtype,
                     const bl_tensor *shape, af_array *out) {
   bl_tensor result;
   TRY(allocate(call, dtype, shape, true, &result));
-  // The CPU's device memory is the host's.
-  const bl_device_claim claim = {
-      .target = true,
-      .source = from_device && bl_af_session_backend(call->session) != BL_BACKEND_CPU};
-  const bl_buffer *buffer = &bl_plan_buffers(call->plan)[result.buffer];
-  TRY(transfer(call, buffer->address, data, bytes_of(&result), claim));
+  char *target = bl_plan_buffers(call->plan)[result.buffer].address;
+  TRY(bl_af_copy_in(call, target, data, bl_af_bytes(&result), from_device));
   return bl_af_give(call, &result, out);
 }

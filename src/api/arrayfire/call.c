@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "device/observer.h"
 #include "engine/passes/passes.h"
 
 static _Thread_local struct {
@@ -15,8 +16,9 @@ bl_af_call bl_af_begin(const char *name) {
 }
 
 // Only once the plan has been queued may its storage be recycled.
-static void close_plan(bl_af_call *call) {
+void bl_af_close_plan(bl_af_call *call) {
   bl_plan *plan = call->plan;
+  if (!plan) return;
   for (int32_t i = 0; i < plan->buffers.count; i++) {
     bl_af_storage_release((bl_af_storage *)bl_plan_buffers(plan)[i].owner);
   }
@@ -25,7 +27,7 @@ static void close_plan(bl_af_call *call) {
 }
 
 void bl_af_end(bl_af_call *call) {
-  if (call->plan) close_plan(call);
+  bl_af_close_plan(call);
   bl_af_unlock();
 }
 
@@ -33,6 +35,12 @@ static af_err default_backend(bl_af_call *call, bl_backend *out_backend) {
   bl_settings settings;
   TRY_STATUS(bl_settings_read(&settings));
   *out_backend = settings.backend_is_set ? settings.backend : bl_af_library_backend;
+  // Bindings take the first library that loads, so each must work on every machine.
+  bl_backend_info info;
+  if (!settings.backend_is_set && bl_runtime_probe(*out_backend, &info) == BL_UNSUPPORTED) {
+    bl_error_clear();
+    *out_backend = BL_BACKEND_CPU;
+  }
   return AF_SUCCESS;
 }
 
@@ -66,6 +74,11 @@ af_err bl_af_enter(bl_af_call *call) {
   return enter(call, backend);
 }
 
+af_err bl_af_enter_device(bl_af_call *call, int device) {
+  REQUIRE(AF_ERR_ARG, device == 0, "device is %d; the only device is 0", device);
+  return bl_af_enter(call);
+}
+
 static void destroy_plan(bl_object *object) {
   bl_plan_deinit((bl_plan *)object);
   free(object);
@@ -87,12 +100,25 @@ int32_t bl_af_add_buffer(bl_af_call *call, bl_af_storage *storage, const char *n
   return number;
 }
 
+void bl_af_note_argument(bl_af_call *call, const bl_tensor *view) {
+  if (bl_observed()) bl_plan_add_argument(call->plan, view);
+}
+
+static bool touches_locked(const bl_plan *plan) {
+  for (int32_t i = 0; i < plan->buffers.count; i++) {
+    const bl_af_storage *storage = bl_plan_buffers(plan)[i].owner;
+    if (storage && storage->is_locked) return true;
+  }
+  return false;
+}
+
 af_err bl_af_launch(bl_af_call *call) {
   bl_status status = bl_run_passes(call->plan, bl_runtime_settings()->print_plans);
   if (status == BL_OK && call->plan->steps.count > 0) {
     bl_object_retain(&call->plan->object);
     status = bl_af_session_launch(call->session, call->plan);
   }
-  close_plan(call);
+  if (status == BL_OK && touches_locked(call->plan)) status = bl_af_session_wait(call->session);
+  bl_af_close_plan(call);
   return bl_af_result(call, status);
 }

@@ -8,12 +8,13 @@
 #define BELAY_API_ARRAYFIRE_CALL_H
 
 #include "af/c_api.h"
-#include "api/arrayfire/session.h"
+#include "api/arrayfire/storage.h"
 #include "ops/common/arguments.h"
 
 #define BL_AF_AXIS(dim) (AF_MAX_DIMS - 1 - (int)(dim))
 
-// The back end of the library that this was linked into, unless BELAY_BACKEND names another.
+// The back end of the library that this was linked into. It is the default if the machine has it,
+// and BELAY_BACKEND names no other.
 extern const bl_backend bl_af_library_backend;
 
 typedef struct {
@@ -75,13 +76,23 @@ af_err bl_af_choose_backend(bl_af_call *call, const bl_backend *backend);
 // Sets the call's session to that of the thread's back end.
 af_err bl_af_enter(bl_af_call *call);
 
+// Enters, once the number has been checked.
+af_err bl_af_enter_device(bl_af_call *call, int device);
+
 // Enters, and gives the call a plan if it has none.
 af_err bl_af_open_plan(bl_af_call *call);
 
 // Adds `storage` to the open plan, and returns the number for bl_tensor.buffer.
 int32_t bl_af_add_buffer(bl_af_call *call, bl_af_storage *storage, const char *name, bl_role role);
 
-// Queues the plan. The call then has none, so its tensors can be used no longer.
+// Shows observers an array as the program gave it.
+void bl_af_note_argument(bl_af_call *call, const bl_tensor *view);
+
+// Drops the plan, if there is one.
+void bl_af_close_plan(bl_af_call *call);
+
+// Queues the plan, and waits for it if it touches locked storage. The call then has no plan, so its
+// tensors can be used no longer.
 af_err bl_af_launch(bl_af_call *call);
 
 #endif

@@ -1,25 +1,11 @@
 // Making, sharing and releasing arrays.
 #include "api/arrayfire/array.h"
 #include "api/arrayfire/shape.h"
-#include "ops/random/helpers/generator.h"
-
-// As in ArrayFire, each thread has a generator for each back end.
-static _Thread_local struct {
-  uint64_t seed;
-  int64_t used;
-} generators[BL_BACKEND_COUNT];
-
-// Gives a tensor that has only dims and a type.
-static af_err read_layout(bl_af_call *call, unsigned ndims, const dim_t *dims, af_dtype type,
-                          bl_tensor *out_layout) {
-  TRY(bl_af_read_dims(call, ndims, dims, out_layout));
-  return bl_af_read_type(call, type, &out_layout->dtype);
-}
 
 static af_err create_copy(bl_af_call *call, af_array *out, const void *data, bool from_device,
                           unsigned ndims, const dim_t *dims, af_dtype type) {
   bl_tensor layout;
-  TRY(read_layout(call, ndims, dims, type, &layout));
+  TRY(bl_af_read_layout(call, ndims, dims, type, &layout));
   if (bl_tensor_count(&layout) > 0) REQUIRE_POINTER(data);
   return bl_af_upload(call, data, from_device, layout.dtype, &layout, out);
 }
@@ -33,15 +19,23 @@ af_err af_create_array(af_array *out, const void *data, unsigned ndims, const di
 af_err af_device_array(af_array *out, void *data, unsigned ndims, const dim_t *dims,
                        af_dtype type) {
   BEGIN();
-  return create_copy(call, out, data, true, ndims, dims, type);
+  TRY(bl_af_enter(call));
+  bl_af_array array = {.session = call->session, .storage = bl_af_locked_at(call->session, data)};
+  if (!array.storage) return create_copy(call, out, data, true, ndims, dims, type);
+  bl_tensor layout;
+  TRY(bl_af_read_layout(call, ndims, dims, type, &layout));
+  TRY(bl_af_lay_out(call, layout.dtype, &layout, &array.view));
+  REQUIRE(AF_ERR_SIZE, bl_af_bytes(&layout) <= array.storage->size,
+          "an array of dims %s needs %zu bytes, but data has %zu", DIMS(&layout),
+          bl_af_bytes(&layout), array.storage->size);
+  return bl_af_publish(call, &array, out);
 }
 
 static af_err create_uniform(bl_af_call *call, af_array *out, bl_tensor value, unsigned ndims,
                              const dim_t *dims, af_dtype type) {
-  bl_tensor layout, result;
-  TRY(read_layout(call, ndims, dims, type, &layout));
-  TRY(bl_af_uniform(call, &value, layout.dtype, &layout, &result));
-  return bl_af_give(call, &result, out);
+  bl_tensor layout;
+  TRY(bl_af_read_layout(call, ndims, dims, type, &layout));
+  return bl_af_give_uniform(call, &value, layout.dtype, &layout, out);
 }
 
 // Zeros cost nothing until they are written to.
@@ -78,7 +72,7 @@ af_err af_range(af_array *out, unsigned ndims, const dim_t *dims, int seq_dim, a
   if (seq_dim == -1) seq_dim = 0;
   REQUIRE_DIM(seq_dim);
   bl_tensor layout, result;
-  TRY(read_layout(call, ndims, dims, type, &layout));
+  TRY(bl_af_read_layout(call, ndims, dims, type, &layout));
 
   // One line of numbers serves the whole array.
   const int axis = BL_AF_AXIS(seq_dim);
@@ -93,7 +87,7 @@ af_err af_iota(af_array *out, unsigned ndims, const dim_t *dims, unsigned tile_n
                const dim_t *tile_dims, af_dtype type) {
   BEGIN();
   bl_tensor layout, repeats = bl_af_column(1), numbers, result;
-  TRY(read_layout(call, ndims, dims, type, &layout));
+  TRY(bl_af_read_layout(call, ndims, dims, type, &layout));
   if (tile_ndims > 0) TRY(bl_af_read_dims(call, tile_ndims, tile_dims, &repeats));
   bl_tensor positions = bl_shape(AF_MAX_DIMS, layout.dims);
   bl_tensor_make_dense(&positions);
@@ -101,28 +95,6 @@ af_err af_iota(af_array *out, unsigned ndims, const dim_t *dims, unsigned tile_n
   bl_copy(call->plan, &numbers, &positions);
   TRY(bl_af_tiled(call, &numbers, &repeats, &result));
   return bl_af_give(call, &result, out);
-}
-
-af_err af_randu(af_array *out, unsigned ndims, const dim_t *dims, af_dtype type) {
-  BEGIN();
-  bl_tensor layout, result;
-  TRY(read_layout(call, ndims, dims, type, &layout));
-  TRY(bl_af_output(call, layout.dtype, &layout, &result));
-  const bl_backend backend = bl_af_session_backend(call->session);
-  const int64_t taken =
-      bl_random_uniform(call->plan, generators[backend].seed, generators[backend].used, &result);
-  TRY(bl_af_give(call, &result, out));
-  generators[backend].used += taken;
-  return AF_SUCCESS;
-}
-
-af_err af_set_seed(uintl seed) {
-  BEGIN();
-  bl_backend backend = BL_BACKEND_CPU;
-  TRY(bl_af_current_backend(call, &backend));
-  generators[backend].seed = seed;
-  generators[backend].used = 0;
-  return AF_SUCCESS;
 }
 
 af_err af_copy_array(af_array *out, af_array in) {
@@ -141,11 +113,4 @@ af_err af_retain_array(af_array *out, af_array in) {
 af_err af_release_array(af_array in) {
   BEGIN();
   return in ? bl_af_release(call, in) : AF_SUCCESS;
-}
-
-// Every operation was queued when it was called, so there is only the argument to check.
-af_err af_eval(af_array in) {
-  BEGIN();
-  bl_tensor source;
-  return bl_af_input(call, in, "in", &source);
 }

@@ -1,4 +1,4 @@
-// Back ends, their devices, and host memory.
+// Back ends and their devices.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -29,36 +29,90 @@ af_err af_get_active_backend(af_backend *backend) {
   return AF_SUCCESS;
 }
 
+static int available_backends(void) {
+  int backends = 0;
+  for (int i = 0; i < BL_BACKEND_COUNT; i++) {
+    bl_backend_info info;
+    if (bl_runtime_probe(i, &info) == BL_OK) backends |= (int)BACKENDS[i];
+  }
+  bl_error_clear();
+  return backends;
+}
+
 af_err af_get_available_backends(int *backends) {
   BEGIN();
   REQUIRE_POINTER(backends);
-  *backends = 0;
-  for (int i = 0; i < BL_BACKEND_COUNT; i++) {
-    bl_backend_info info;
-    if (bl_runtime_probe(i, &info) == BL_OK) *backends |= (int)BACKENDS[i];
-  }
-  bl_error_clear();
+  *backends = available_backends();
   return AF_SUCCESS;
 }
 
-af_err af_get_backend_id(af_backend *backend, af_array in) {
+af_err af_get_backend_count(unsigned *count) {
   BEGIN();
-  REQUIRE_POINTER(backend);
-  bl_af_array *array = NULL;
-  TRY(bl_af_find(call, in, "in", &array));
-  *backend = BACKENDS[bl_af_session_backend(array->session)];
+  REQUIRE_POINTER(count);
+  *count = __builtin_popcount(available_backends());
   return AF_SUCCESS;
+}
+
+BL_AF_GETTER(af_get_backend_id, af_backend, BACKENDS[bl_af_session_backend(array->session)])
+BL_AF_GETTER(af_get_device_id, int, 0)
+
+af_err af_init(void) {
+  BEGIN();
+  return bl_af_enter(call);
+}
+
+static af_err describe(bl_af_call *call, char **text) {
+  REQUIRE_POINTER(text);
+  TRY(bl_af_enter(call));
+  const bl_backend_info *info = bl_af_session_info(call->session);
+  const int length = asprintf(text,
+                              "Belay " BELAY_VERSION " (ArrayFire " AF_VERSION
+                              " interface, %s back end)\n[0] %s, %zu MiB\n",
+                              bl_backend_name(bl_af_session_backend(call->session)), info->device,
+                              info->capacity >> 20);
+  REQUIRE(AF_ERR_NO_MEM, length >= 0, "no host memory for the text");
+  return AF_SUCCESS;
+}
+
+af_err af_info_string(char **text, __attribute__((unused)) bool verbose) {
+  BEGIN();
+  return describe(call, text);
 }
 
 af_err af_info(void) {
   BEGIN();
-  TRY(bl_af_enter(call));
-  const bl_backend_info *info = bl_af_session_info(call->session);
-  printf("Belay " BELAY_VERSION " (ArrayFire " AF_VERSION " interface, %s back end)\n",
-         bl_backend_name(bl_af_session_backend(call->session)));
-  printf("[0] %s, %zu MiB\n", info->device, info->capacity >> 20);
+  char *text = NULL;
+  TRY(describe(call, &text));
+  fputs(text, stdout);
+  free(text);
   return AF_SUCCESS;
 }
+
+// The sizes are the least that ArrayFire tells programs to supply.
+af_err af_device_info(char *name, char *platform, char *toolkit, char *compute) {
+  enum { LONG_TEXT = 64, SHORT_TEXT = 10 };
+  BEGIN();
+  REQUIRE(AF_ERR_ARG, name && platform && toolkit && compute,
+          "an output is null; all four must be valid pointers");
+  TRY(bl_af_enter(call));
+  snprintf(name, LONG_TEXT, "%.*s", LONG_TEXT - 1, bl_af_session_info(call->session)->device);
+  snprintf(platform, SHORT_TEXT, "%s", bl_backend_name(bl_af_session_backend(call->session)));
+  snprintf(toolkit, LONG_TEXT, "Belay " BELAY_VERSION);
+  snprintf(compute, SHORT_TEXT, "0.0");
+  return AF_SUCCESS;
+}
+
+af_err af_get_version(int *major, int *minor, int *patch) {
+  BEGIN();
+  REQUIRE(AF_ERR_ARG, major && minor && patch,
+          "an output is null; all three must be valid pointers");
+  *major = AF_VERSION_MAJOR;
+  *minor = AF_VERSION_MINOR;
+  *patch = AF_VERSION_PATCH;
+  return AF_SUCCESS;
+}
+
+const char *af_get_revision(void) { return "Belay " BELAY_VERSION; }
 
 af_err af_get_device_count(int *count) {
   BEGIN();
@@ -76,20 +130,15 @@ af_err af_get_device(int *device) {
   return AF_SUCCESS;
 }
 
-static af_err enter_device(bl_af_call *call, int device) {
-  REQUIRE(AF_ERR_ARG, device == 0, "device is %d; the only device is 0", device);
-  return bl_af_enter(call);
-}
-
 af_err af_set_device(int device) {
   BEGIN();
-  return enter_device(call, device);
+  return bl_af_enter_device(call, device);
 }
 
 af_err af_get_dbl_support(bool *available, int device) {
   BEGIN();
   REQUIRE_POINTER(available);
-  TRY(enter_device(call, device));
+  TRY(bl_af_enter_device(call, device));
   *available = bl_af_session_info(call->session)->has_fp64;
   return AF_SUCCESS;
 }
@@ -98,28 +147,13 @@ af_err af_get_dbl_support(bool *available, int device) {
 af_err af_get_half_support(bool *available, int device) {
   BEGIN();
   REQUIRE_POINTER(available);
-  TRY(enter_device(call, device));
+  TRY(bl_af_enter_device(call, device));
   *available = true;
   return AF_SUCCESS;
 }
 
 af_err af_sync(int device) {
   BEGIN();
-  TRY(enter_device(call, device == -1 ? 0 : device));
+  TRY(bl_af_enter_device(call, device == -1 ? 0 : device));
   return bl_af_result(call, bl_af_session_wait(call->session));
-}
-
-af_err af_alloc_host(void **ptr, dim_t bytes) {
-  BEGIN();
-  REQUIRE_POINTER(ptr);
-  REQUIRE(AF_ERR_ARG, bytes >= 0, "bytes is %lld; it must not be negative", bytes);
-  void *memory = malloc(BL_MAX(bytes, 1));
-  REQUIRE(AF_ERR_NO_MEM, memory, "the host cannot supply %lld bytes", bytes);
-  *ptr = memory;
-  return AF_SUCCESS;
-}
-
-af_err af_free_host(void *ptr) {
-  free(ptr);
-  return AF_SUCCESS;
 }

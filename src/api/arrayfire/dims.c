@@ -79,6 +79,12 @@ af_err bl_af_read_type(bl_af_call *call, af_dtype type, bl_dtype *out_dtype) {
   return REFUSE(AF_ERR_TYPE, "type is %d; it must be an af_dtype, from 0 to %d", (int)type, s8);
 }
 
+af_err bl_af_read_layout(bl_af_call *call, unsigned ndims, const dim_t *dims, af_dtype type,
+                         bl_tensor *out_layout) {
+  TRY(bl_af_read_dims(call, ndims, dims, out_layout));
+  return bl_af_read_type(call, type, &out_layout->dtype);
+}
+
 static int place_of(bl_dtype dtype) {
   int place = 0;
   while (place < BL_COUNT(TYPES) - 1 && TYPES[place].dtype != dtype) place++;

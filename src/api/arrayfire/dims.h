@@ -18,6 +18,10 @@ int bl_af_long_dims(const bl_tensor *tensor);
 bl_shape_text bl_af_format_dims(const bl_tensor *tensor);
 #define DIMS(tensor) (bl_af_format_dims(tensor).text)
 
+static inline size_t bl_af_bytes(const bl_tensor *tensor) {
+  return (size_t)bl_tensor_count(tensor) * bl_dtype_size(tensor->dtype);
+}
+
 // A column of `count` elements.
 bl_tensor bl_af_column(int64_t count);
 
@@ -34,6 +38,11 @@ af_err bl_af_read_dims(bl_af_call *call, unsigned ndims, const dim_t *dims, bl_t
 bool bl_af_common_shape(const bl_tensor *a, const bl_tensor *b, bl_tensor *out_shape);
 
 af_err bl_af_read_type(bl_af_call *call, af_dtype type, bl_dtype *out_dtype);
+
+// Gives a tensor that has only dims and a type.
+af_err bl_af_read_layout(bl_af_call *call, unsigned ndims, const dim_t *dims, af_dtype type,
+                         bl_tensor *out_layout);
+
 af_dtype bl_af_type(bl_dtype dtype);
 const char *bl_af_type_name(bl_dtype dtype);
 

@@ -1,5 +1,6 @@
 // Reading and assigning through indices. A sequence is a view; an array is a gather or a scatter.
 #include <math.h>
+#include <stdlib.h>
 
 #include "api/arrayfire/shape.h"
 
@@ -247,4 +248,44 @@ af_err af_assign_gen(af_array *out, af_array lhs, dim_t ndims, const af_index_t 
                      af_array rhs) {
   BEGIN();
   return assign(call, out, lhs, ndims, indices, rhs);
+}
+
+af_err af_create_indexers(af_index_t **indices) {
+  BEGIN();
+  REQUIRE_POINTER(indices);
+  af_index_t *made = malloc(AF_MAX_DIMS * sizeof *made);
+  REQUIRE(AF_ERR_NO_MEM, made, "no host memory for the indices");
+  as_indices(0, NULL, made);
+  *indices = made;
+  return AF_SUCCESS;
+}
+
+af_err af_release_indexers(af_index_t *indices) {
+  free(indices);
+  return AF_SUCCESS;
+}
+
+static af_err set_index(bl_af_call *call, af_index_t *indices, dim_t dim, af_index_t index) {
+  REQUIRE_POINTER(indices);
+  REQUIRE(AF_ERR_ARG, dim >= 0 && dim < AF_MAX_DIMS, "dim is %lld; it must be from 0 to 3", dim);
+  indices[dim] = index;
+  return AF_SUCCESS;
+}
+
+af_err af_set_array_indexer(af_index_t *indices, af_array places, dim_t dim) {
+  BEGIN();
+  REQUIRE_POINTER(places);
+  return set_index(call, indices, dim, (af_index_t){.idx.arr = places});
+}
+
+af_err af_set_seq_indexer(af_index_t *indices, const af_seq *sequence, dim_t dim, bool is_batch) {
+  BEGIN();
+  REQUIRE_POINTER(sequence);
+  return set_index(call, indices, dim, (af_index_t){{.seq = *sequence}, true, is_batch});
+}
+
+af_err af_set_seq_param_indexer(af_index_t *indices, double begin, double end, double step,
+                                dim_t dim, bool is_batch) {
+  BEGIN();
+  return set_index(call, indices, dim, (af_index_t){{.seq = {begin, end, step}}, true, is_batch});
 }

@@ -1,4 +1,4 @@
-// What ArrayFire's calls share on one back end: a stream, and the device memory behind arrays.
+// What ArrayFire's calls share on one back end: a stream, and the memory that storage.h hands out.
 //
 // This is part of libbelay, so that a process may load several of the libaf libraries. The runtime
 // has one back end at a time, so one lock covers every session; hold it for all else that is here.
@@ -10,15 +10,6 @@
 
 typedef struct bl_af_session bl_af_session;
 
-// One allocation, which any number of arrays view.
-typedef struct {
-  bl_af_session *session;
-  char *address;
-  size_t size;
-  int64_t users;
-  uint64_t launches;  // while it is spare: how many of the session's launches might touch it
-} bl_af_storage;
-
 BL_SHARED void bl_af_lock(void);
 BL_SHARED void bl_af_unlock(void);
 
@@ -28,21 +19,14 @@ BL_SHARED bl_status bl_af_session_enter(bl_backend backend, bl_af_session **out_
 
 BL_SHARED bl_backend bl_af_session_backend(const bl_af_session *session);
 BL_SHARED const bl_backend_info *bl_af_session_info(const bl_af_session *session);
+BL_SHARED bool bl_af_session_is_checked(const bl_af_session *session);
 
-// The next three need the session that was entered last.
+// The next two need the session that was entered last.
 
 // Takes over the caller's reference to `plan`, even on failure.
 BL_SHARED bl_status bl_af_session_launch(bl_af_session *session, bl_plan *plan);
 
 // Waits for the launches so far, and reports the first fault among them.
 BL_SHARED bl_status bl_af_session_wait(bl_af_session *session);
-
-// At least `size` bytes, with one user. Unless it must be `idle`, queued launches may still be
-// using the memory, so only later launches may write to it.
-BL_SHARED bl_status bl_af_storage_create(bl_af_session *session, size_t size, bool idle,
-                                         bl_af_storage **out_storage);
-
-// Drops one user. Accepts NULL.
-BL_SHARED void bl_af_storage_release(bl_af_storage *storage);
 
 #endif

@@ -121,32 +121,70 @@ af_err af_shift(af_array *out, af_array in, int x, int y, int z, int w) {
   return bl_af_give(call, &result, out);
 }
 
-af_err af_join(af_array *out, int dim, af_array first, af_array second) {
+af_err af_flip(af_array *out, af_array in, unsigned dim) {
   BEGIN();
   REQUIRE_DIM(dim);
-  bl_tensor pieces[2], result;
-  TRY(bl_af_input(call, first, "first", &pieces[0]));
-  TRY(bl_af_input(call, second, "second", &pieces[1]));
-  for (int i = 0; i < 2; i++) {
-    if (bl_tensor_count(&pieces[i]) == 0) return bl_af_give(call, &pieces[1 - i], out);
-  }
-  REQUIRE(AF_ERR_ARG, pieces[0].dtype == pieces[1].dtype,
-          "first has type %s and second has type %s; they must be the same",
-          bl_af_type_name(pieces[0].dtype), bl_af_type_name(pieces[1].dtype));
+  bl_tensor view;
+  TRY(bl_af_input(call, in, "in", &view));
+  const int64_t length = bl_af_dim(&view, (int)dim);
+  if (length > 1) view = bl_slice(&view, BL_AF_AXIS(dim), length - 1, length, -1);
+  return bl_af_give(call, &view, out);
+}
+
+// Gives the dims and the type of the pieces side by side. An empty piece has no say in either.
+static af_err find_joined_layout(bl_af_call *call, int dim, unsigned count, const af_array pieces[],
+                                 bl_tensor *out_layout) {
   const int axis = BL_AF_AXIS(dim);
-  bl_tensor shape = pieces[0];
-  shape.dims[axis] = pieces[1].dims[axis];
-  REQUIRE(AF_ERR_SIZE, bl_tensor_same_shape(&shape, &pieces[1]),
-          "first has dims %s and second has dims %s; they may differ only in dimension %d",
-          DIMS(&pieces[0]), DIMS(&pieces[1]), dim);
-  shape.dims[axis] += pieces[0].dims[axis];
-  TRY(bl_af_output(call, shape.dtype, &shape, &result));
-  for (int i = 0; i < 2; i++) {
-    const bl_tensor to = bl_slice(&result, axis, i * pieces[0].dims[axis], pieces[i].dims[axis], 1);
-    const bl_tensor from = bl_af_operand(&pieces[i]);
-    bl_copy(call->plan, &to, &from);
+  for (unsigned i = 0; i < count; i++) {
+    bl_af_array *piece = NULL;
+    TRY(bl_af_find(call, pieces[i], "a piece", &piece));
+    const bl_tensor *view = &piece->view;
+    if (i == 0 || bl_tensor_count(out_layout) == 0) {
+      *out_layout = *view;
+    } else if (bl_tensor_count(view) > 0) {
+      REQUIRE(AF_ERR_ARG, view->dtype == out_layout->dtype,
+              "the pieces have types %s and %s; they must be the same",
+              bl_af_type_name(out_layout->dtype), bl_af_type_name(view->dtype));
+      bl_tensor across = *view;
+      across.dims[axis] = out_layout->dims[axis];
+      REQUIRE(AF_ERR_SIZE, bl_tensor_same_shape(&across, out_layout),
+              "the pieces have dims %s and %s; they may differ only in dimension %d",
+              DIMS(out_layout), DIMS(view), dim);
+      out_layout->dims[axis] += view->dims[axis];
+      TRY(bl_af_check_size(call, out_layout));
+    }
+  }
+  return AF_SUCCESS;
+}
+
+static af_err join(bl_af_call *call, af_array *out, int dim, unsigned count,
+                   const af_array pieces[]) {
+  REQUIRE_DIM(dim);
+  REQUIRE_POINTER(pieces);
+  REQUIRE(AF_ERR_ARG, count > 0, "count is 0; it must be positive");
+  bl_tensor layout, result, piece;
+  TRY(find_joined_layout(call, dim, count, pieces, &layout));
+  TRY(bl_af_output(call, layout.dtype, &layout, &result));
+  int64_t first = 0;
+  for (unsigned i = 0; i < count; i++) {
+    TRY(bl_af_input(call, pieces[i], "a piece", &piece));
+    if (bl_tensor_count(&piece) == 0) continue;
+    const bl_tensor to = bl_slice(&result, BL_AF_AXIS(dim), first, bl_af_dim(&piece, dim), 1);
+    first += bl_af_dim(&piece, dim);
+    piece = bl_af_operand(&piece);
+    bl_copy(call->plan, &to, &piece);
   }
   return bl_af_give(call, &result, out);
+}
+
+af_err af_join(af_array *out, int dim, af_array first, af_array second) {
+  BEGIN();
+  return join(call, out, dim, 2, (const af_array[]){first, second});
+}
+
+af_err af_join_many(af_array *out, int dim, unsigned count, const af_array *pieces) {
+  BEGIN();
+  return join(call, out, dim, count, pieces);
 }
 
 // How windows move along one of the first two dimensions.

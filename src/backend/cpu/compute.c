@@ -4,6 +4,7 @@
 
 #include "backend/cpu/microkernels.h"
 #include "backend/cpu/scratch.h"
+#include "backend/cpu/steps/sort_network.h"
 #include "backend/cpu/steps/steps.h"
 #include "backend/library/host.h"
 #include "device/memory/host_backend.h"
@@ -48,6 +49,7 @@ bool bl_cpu_pairs_bf16(void) {
 
 static bool fuses(const bl_step *step, const bl_tensor *const operands[]) {
   if (step->primitive == BL_SELECT) return bl_cpu_fuses_select(step, operands);
+  if (step->primitive == BL_SORT_VALUES) return bl_cpu_fuses_sort_values(step, operands);
   if (step->primitive == BL_EXPAND) return !bl_overlaps_itself(operands[0]);
   if (step->primitive == BL_ARG_SCAN || step->primitive == BL_COMPACT) return true;
   if (step->primitive == BL_DEPTHWISE || step->primitive == BL_DEPTHWISE_GRADIENT) {
@@ -85,6 +87,7 @@ const bl_compute *bl_cpu_compute(bl_isa isa) {
               [BL_COMPACT] = bl_cpu_compact,
               [BL_EXPAND] = bl_cpu_compact,
               [BL_SELECT] = bl_cpu_select,
+              [BL_SORT_VALUES] = bl_cpu_sort_values,
               [BL_SOFTMAX] = bl_cpu_lines,
               [BL_NORMALISE] = bl_cpu_lines,
               [BL_ATTENTION] = bl_cpu_attention,

@@ -21,6 +21,7 @@ static bool only_moves(const bl_step *step, const bl_tensor *operands) {
     case BL_COMPACT:
     case BL_EXPAND:
     case BL_SELECT:
+    case BL_SORT_VALUES:
       return true;
     case BL_ARG_REDUCE:
     case BL_ARG_SCAN:

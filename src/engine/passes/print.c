@@ -23,6 +23,7 @@ static const char *const PRIMITIVES[BL_PRIMITIVE_COUNT] = {
     [BL_COMPACT] = "compact",
     [BL_EXPAND] = "expand",
     [BL_SELECT] = "select",
+    [BL_SORT_VALUES] = "sort-values",
     [BL_SOFTMAX] = "softmax",
     [BL_NORMALISE] = "normalise",
     [BL_ATTENTION] = "attention",
@@ -104,7 +105,7 @@ static void put_step(const bl_plan *plan, const bl_step *step) {
   put(" = %s", PRIMITIVES[primitive]);
   if (primitive == BL_REDUCE || primitive == BL_ARG_REDUCE || primitive == BL_SCAN ||
       primitive == BL_SCATTER || primitive == BL_SORT || primitive == BL_GATHER_REDUCE ||
-      primitive == BL_ARG_SCAN || primitive == BL_SELECT) {
+      primitive == BL_ARG_SCAN || primitive == BL_SELECT || primitive == BL_SORT_VALUES) {
     put(" %s", COMBINERS[step->combiner]);
   }
   if (primitive == BL_LIBRARY) put(" %s", BL_ROUTINE_NAMES[step->routine.kind]);

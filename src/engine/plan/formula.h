@@ -6,7 +6,7 @@
 #include "engine/plan/expression.h"
 
 // At most BL_MAX_INPUTS of a formula's inputs are tensors, and they come before the constants.
-enum { BL_MAX_FORMULA_INPUTS = 10, BL_MAX_NODES = 8 };
+enum { BL_MAX_FORMULA_INPUTS = 10, BL_MAX_NODES = 16 };
 
 // A value is known by a number: that of an input, or BL_FIRST_NODE plus that of a node.
 enum { BL_FIRST_NODE = BL_MAX_FORMULA_INPUTS };

@@ -41,6 +41,17 @@ static inline T m_divide_floor(T x, T y) {
   return SELECT(y == K(0), x / y, SELECT(nearly == K(0), m_copysign(K(0), x / y), whole));
 }
 
+// That of an infinity is 0.
+static inline T m_fraction(T x) { return SELECT(m_is_inf(x), K(0), x - m_trunc(x)); }
+
+// IEEE 754's remainder, whose quotient rounds to the nearest integer, and a tie to an even one.
+static inline T m_nearest_remainder(T x, T y) {
+  const T size = m_abs(y), rest = m_fmod(m_abs(x), size + size), once = rest - size;
+  const T nearest =
+      SELECT(rest + rest > size, SELECT(once + once >= size, once - size, once), rest);
+  return nearest * m_copysign(K(1), x);
+}
+
 // Of x + iy. Scaling by the larger part keeps the squares in range.
 static inline T m_magnitude(T x, T y) {
   const T larger = m_max(m_abs(x), m_abs(y)), ratio = m_min(m_abs(x), m_abs(y)) / larger;

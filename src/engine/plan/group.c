@@ -22,6 +22,7 @@ const bl_tensor *bl_step_shape(const bl_step *step, const bl_tensor operands[]) 
     case BL_ARG_SCAN:
     case BL_SORT:
     case BL_SELECT:
+    case BL_SORT_VALUES:
     case BL_SOFTMAX:
     case BL_NORMALISE:
       return &operands[step->output_count];

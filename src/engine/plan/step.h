@@ -72,6 +72,8 @@ typedef enum __attribute__((packed)) {
   // positions, input, ranks: what BL_SORT would give from place `ranks` of each line, for as many
   // places as `positions` has. Not in place.
   BL_SELECT,
+  // values, input: the elements in the order that BL_SORT gives. Not in place.
+  BL_SORT_VALUES,
   // out, input: softmax along `axes` (one axis), or its logarithm if `expression` is LOG.
   BL_SOFTMAX,
   // out, means, scales, input, weights, biases: (input - mean) scale weight + bias, where the scale

@@ -10,8 +10,8 @@
 #define BL_REAL(value) ((const bl_tensor[]){bl_real(value)})
 
 // expression(inputs), in the shape that they broadcast to. A test gives bool, whatever `dtype` is.
-bl_tensor bl_term(bl_plan *plan, bl_expression expression, bl_dtype dtype,
-                  const bl_tensor *const inputs[]);
+BL_SHARED bl_tensor bl_term(bl_plan *plan, bl_expression expression, bl_dtype dtype,
+                            const bl_tensor *const inputs[]);
 
 // A pointer to a new term, so that terms nest: BL_TERM(MUL, x, BL_TERM(EXP, y)). It takes `plan`
 // and `dtype` from the scope, and lives until the end of the enclosing block.

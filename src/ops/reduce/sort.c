@@ -125,6 +125,17 @@ bl_status bl_op_sort(bl_plan *plan, const bl_tensor *self, int64_t dim, bool des
   return bl_op_top(plan, self, bl_at_least_1d(self).dims[axis], dim, descending, values, indices);
 }
 
+bool bl_fuse_sort_values(bl_plan *plan, const bl_tensor *input, int axis, bool descending,
+                         const bl_tensor *values) {
+  const bl_step step = {.primitive = BL_SORT_VALUES,
+                        .combiner = descending ? BL_MAXIMUM : BL_MINIMUM,
+                        .axes = 1U << axis,
+                        .dtype = input->dtype,
+                        .output_count = 1,
+                        .operand_count = 2};
+  return bl_fuse(plan, &step, BL_INPUTS(values, input));
+}
+
 // One element of each line, with the outputs in the rank of the input.
 typedef struct {
   bl_tensor input, values, indices;

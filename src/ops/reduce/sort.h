@@ -27,4 +27,9 @@ BL_SHARED bl_status bl_op_median_of_all(bl_plan *plan, bool ignores_nan, const b
 // Checks that lines of `length` elements of `tensor` are short enough to sort.
 bl_status bl_check_sortable(const bl_tensor *tensor, int64_t length);
 
+// Sorts without finding positions, if the back end can. Otherwise it adds nothing and returns
+// false. `values` has the shape and type of `input`, and shares no memory with it.
+BL_SHARED bool bl_fuse_sort_values(bl_plan *plan, const bl_tensor *input, int axis, bool descending,
+                                   const bl_tensor *values);
+
 #endif

@@ -80,6 +80,9 @@ ALWAYS_INLINE T m_floor(T x) { return ROUND(x, floor, _MM_FROUND_TO_NEG_INF); }
 ALWAYS_INLINE T m_rint(T x) { return ROUND(x, rint, _MM_FROUND_TO_NEAREST_INT); }
 ALWAYS_INLINE T m_trunc(T x) { return ROUND(x, trunc, _MM_FROUND_TO_ZERO); }
 
+#define m_cbrt SLEEF(cbrt, u10)
+#define m_tgamma SLEEF(tgamma, u10)
+#define m_lgamma SLEEF(lgamma, u10)
 #define m_exp2 SLEEF(exp2, u10)
 #define m_pow SLEEF(pow, u10)
 #define m_tan SLEEF(tan, u35)

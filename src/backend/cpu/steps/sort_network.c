@@ -1,6 +1,7 @@
 // A batch of lines goes through one sorting network side by side, so every comparison is a vector
 // minimum and maximum. An item is the top of a key above its position, which keeps the sort stable.
 // The few lines in which the lost bits could have mattered are then mended one by one.
+// Where only the values are wanted, an item is the element itself.
 #include "backend/cpu/steps/sort_network.h"
 
 #include <string.h>
@@ -9,7 +10,7 @@
 #include "backend/cpu/steps/sort_key.h"
 #include "engine/run/overlap.h"
 
-enum { POSITIONS, INPUT };
+enum { OUT, INPUT };
 enum { POSITION_BITS = 6, LONGEST = 1 << POSITION_BITS, MOST_PAIRS = 543 };
 enum { BATCH = 32, GRAIN = 4096 };
 
@@ -18,11 +19,12 @@ typedef uint32_t batch[LONGEST][BATCH];
 
 typedef struct network_job {
   bl_tiling tiling;  // the columns go across the lines, and the rows along them
-  bl_accessor positions, input;
+  bl_accessor out, input;
+  bool gives_values;
   bl_dtype dtype;
   uint32_t flip;  // all ones for descending order
   int64_t tiles, items;
-  void (*order)(const struct network_job *job, batch keys, batch positions);
+  void (*sort)(const struct network_job *job, batch keys, batch out);
   int length, pair_count;
   uint8_t pairs[MOST_PAIRS][2];
 } network_job;
@@ -67,6 +69,12 @@ ALWAYS_INLINE void exchange(int32_t *restrict low, int32_t *restrict high) {
   }
 }
 
+ALWAYS_INLINE void run_network(const network_job *job, batch items) {
+  for (int i = 0; i < job->pair_count; i++) {
+    exchange((int32_t *)items[job->pairs[i][0]], (int32_t *)items[job->pairs[i][1]]);
+  }
+}
+
 // `keys` arrives with the elements' bits.
 ALWAYS_INLINE void order(const network_job *job, uint32_t (*restrict keys)[BATCH],
                          uint32_t (*restrict items)[BATCH]) {
@@ -83,9 +91,7 @@ ALWAYS_INLINE void order(const network_job *job, uint32_t (*restrict keys)[BATCH
     EACH_LINE items[i][line] ^= 1U << 31;
   }
 
-  for (int i = 0; i < job->pair_count; i++) {
-    exchange((int32_t *)items[job->pairs[i][0]], (int32_t *)items[job->pairs[i][1]]);
-  }
+  run_network(job, items);
 
   uint32_t doubtful[BATCH] = {0};
   for (int i = 1; i < length && lost > 0; i++) {
@@ -95,63 +101,122 @@ ALWAYS_INLINE void order(const network_job *job, uint32_t (*restrict keys)[BATCH
   EACH_LINE if (doubtful[line]) mend(keys, items, length, line);
 }
 
-static void order_baseline(const network_job *job, batch keys, batch positions) {
-  order(job, keys, positions);
+// Orders elements as signed integers, or back again. Floats then have -0 below +0.
+ALWAYS_INLINE uint32_t toggled(uint32_t bits, uint32_t if_negative, uint32_t always) {
+  return bits ^ ((uint32_t)((int32_t)bits >> 31) & if_negative) ^ always;
 }
+
+// Returns false if the batch has -0 or NaN, which equal elements that have other bits.
+ALWAYS_INLINE bool order_values(const network_job *job, const uint32_t *restrict bits,
+                                uint32_t (*restrict values)[BATCH]) {
+  const uint32_t sign = 1U << 31, if_negative = job->dtype == BL_F32 ? ~sign : 0;
+  const uint32_t always = job->flip ^ (job->dtype == BL_U32 ? sign : 0);
+  const int count = job->length * BATCH;
+  uint32_t *items = values[0], least = UINT32_MAX, largest = 0;
+  for (int i = 0; i < count; i++) {
+    items[i] = toggled(bits[i], if_negative, always);
+    least = BL_MIN(least, bits[i] ^ sign);
+    largest = BL_MAX(largest, bits[i] & ~sign);
+  }
+  if (job->dtype == BL_F32 && (least == 0 || largest > 0x7f800000)) return false;
+  run_network(job, values);
+  for (int i = 0; i < count; i++) items[i] = toggled(items[i] ^ always, if_negative, 0);
+  return true;
+}
+
+ALWAYS_INLINE void sort(const network_job *job, batch keys, batch out) {
+  batch bits;
+  if (job->gives_values && order_values(job, keys[0], out)) return;
+  if (job->gives_values) memcpy(bits, keys, job->length * sizeof *bits);
+  order(job, keys, out);
+  for (int i = 0; i < job->length && job->gives_values; i++) {
+    EACH_LINE out[i][line] = bits[out[i][line]][line];
+  }
+}
+
+static void sort_baseline(const network_job *job, batch keys, batch out) { sort(job, keys, out); }
 
 #if defined(__x86_64__)
-__attribute__((target("avx2"))) static void order_avx2(const network_job *job, batch keys,
-                                                       batch positions) {
-  order(job, keys, positions);
+__attribute__((target("avx2"))) static void sort_avx2(const network_job *job, batch keys,
+                                                      batch out) {
+  sort(job, keys, out);
 }
 
-__attribute__((target("avx512f,avx512bw,avx512dq,avx512vl"))) static void order_avx512(
-    const network_job *job, batch keys, batch positions) {
-  order(job, keys, positions);
+__attribute__((target("avx512f,avx512bw,avx512dq,avx512vl"))) static void sort_avx512(
+    const network_job *job, batch keys, batch out) {
+  sort(job, keys, out);
 }
 #endif
 
 static void run_item(const void *context, int64_t item, void *scratch) {
   const network_job *job = context;
   batch *keys = (batch *)bl_slot_in(scratch, BL_SLOT_INPUTS);
-  batch *positions = (batch *)bl_slot_in(scratch, BL_SLOT_EXTRA);
+  batch *out = (batch *)bl_slot_in(scratch, BL_SLOT_EXTRA);
   memset(keys, 0, job->length * sizeof **keys);  // for the lines that a short batch lacks
   const int64_t end = bl_item_start(job->tiles, job->items, item + 1);
   for (int64_t place = bl_item_start(job->tiles, job->items, item); place < end; place++) {
     bl_tile tile = {.extent = {[BL_ROWS] = job->length}};
     bl_tile_move(&tile, &job->tiling, BL_UNMARKED_LOOPS, place);
     bl_accessor_read_padded(&job->input, &tile, (char *)keys, BATCH, scratch);
-    job->order(job, *keys, *positions);
-    bl_accessor_write_padded(&job->positions, &tile, (const char *)positions, BATCH, scratch);
+    job->sort(job, *keys, *out);
+    bl_accessor_write_padded(&job->out, &tile, (const char *)out, BATCH, scratch);
   }
 }
 
-bool bl_cpu_sort_by_network(const bl_bound_step *bound, bl_status *out_status) {
-  const bl_step *step = bound->step;
-  const bl_tensor *positions = &bound->operands[POSITIONS];
-  const int64_t length = positions->dims[__builtin_ctz(step->axes)];
+// Returns whether the step suits a network.
+static bool find_loops(const bl_step *step, const bl_tensor operands[], bl_loop_nest *out_nest) {
+  const int64_t length = operands[OUT].dims[__builtin_ctz(step->axes)];
   if (length < 2 || length > LONGEST || bl_dtype_size(step->dtype) > 4) return false;
+  bl_loop_nest_init(out_nest, operands, 2, INPUT, step->axes);
+  bl_loop_nest_promote_fastest(out_nest, false, BL_COLUMNS);
+  bl_loop_nest_promote_fastest(out_nest, true, BL_ROWS);
+  return !bl_overlaps_itself(&operands[OUT]);
+}
 
-  network_job job = {.tiling.extent = {BATCH, length},
+static bool fills_batches(const bl_loop_nest *nest) {
+  return nest->loops[BL_COLUMNS].length >= BATCH / 2;
+}
+
+static bl_status sort_lines(const bl_bound_step *bound, const bl_loop_nest *nest) {
+  const bl_step *step = bound->step;
+  const int64_t length = nest->loops[BL_ROWS].length;
+  network_job job = {.tiling = {.nest = *nest, .extent = {BATCH, length}},
+                     .gives_values = step->primitive == BL_SORT_VALUES,
                      .dtype = bl_key_dtype(step->dtype),
                      .flip = step->combiner == BL_MAXIMUM ? UINT32_MAX : 0,
-                     .order = order_baseline,
+                     .sort = sort_baseline,
                      .length = (int)length};
-  bl_loop_nest *nest = &job.tiling.nest;
-  bl_loop_nest_init(nest, bound->operands, 2, INPUT, step->axes);
-  bl_loop_nest_promote_fastest(nest, false, BL_COLUMNS);
-  bl_loop_nest_promote_fastest(nest, true, BL_ROWS);
-  if (nest->loops[BL_COLUMNS].length < BATCH / 2 || bl_overlaps_itself(positions)) return false;
-
 #if defined(__x86_64__)
-  if (bl_cpu_microkernels()->granule == 32) job.order = order_avx2;
-  if (bl_cpu_microkernels()->granule == 64) job.order = order_avx512;
+  if (bl_cpu_microkernels()->granule == 32) job.sort = sort_avx2;
+  if (bl_cpu_microkernels()->granule == 64) job.sort = sort_avx512;
 #endif
   make_network(&job);
+  const bl_dtype result = job.gives_values ? job.dtype : BL_I32;
   bl_accessor_open_input(&job.input, bound, nest, INPUT, job.dtype, job.dtype);
-  bl_accessor_open_output(&job.positions, bound, nest, POSITIONS, BL_I32, BL_I32);
+  bl_accessor_open_output(&job.out, bound, nest, OUT, result, result);
   job.tiles = bl_tiling_count(&job.tiling, BL_UNMARKED_LOOPS);
-  job.items = bl_item_count(bl_tensor_count(positions), GRAIN, job.tiles);
-  *out_status = bl_thread_pool_run(job.items, run_item, &job);
+  job.items = bl_item_count(bl_tensor_count(&bound->operands[OUT]), GRAIN, job.tiles);
+  return bl_thread_pool_run(job.items, run_item, &job);
+}
+
+bool bl_cpu_sort_by_network(const bl_bound_step *bound, bl_status *out_status) {
+  bl_loop_nest nest;
+  if (!find_loops(bound->step, bound->operands, &nest) || !fills_batches(&nest)) return false;
+  *out_status = sort_lines(bound, &nest);
   return true;
+}
+
+// A conversion would change the bits of a narrower float's NaN.
+bool bl_cpu_fuses_sort_values(const bl_step *step, const bl_tensor *const operands[]) {
+  bl_loop_nest nest;
+  return step->dtype != BL_F16 && step->dtype != BL_BF16 &&
+         find_loops(step, (const bl_tensor[]){*operands[OUT], *operands[INPUT]}, &nest) &&
+         fills_batches(&nest);
+}
+
+// A group's tile may have few lines, but has the whole of each.
+bl_status bl_cpu_sort_values(const bl_bound_step *bound) {
+  bl_loop_nest nest;
+  (void)find_loops(bound->step, bound->operands, &nest);
+  return sort_lines(bound, &nest);
 }

@@ -26,6 +26,7 @@
 #define m_atan OWN(atan)
 #define m_atan2 OWN(atan2)
 #define m_atanh OWN(atanh)
+#define m_cbrt OWN(cbrt)
 #define m_ceil OWN(ceil)
 #define m_copysign OWN(copysign)
 #define m_cos OWN(cos)
@@ -37,6 +38,7 @@
 #define m_expm1 OWN(expm1)
 #define m_floor OWN(floor)
 #define m_fmod OWN(fmod)
+#define m_lgamma OWN(lgamma)
 #define m_log OWN(log)
 #define m_log10 OWN(log10)
 #define m_log1p OWN(log1p)
@@ -48,6 +50,7 @@
 #define m_sqrt OWN(sqrt)
 #define m_tan OWN(tan)
 #define m_tanh OWN(tanh)
+#define m_tgamma OWN(tgamma)
 #define m_trunc OWN(trunc)
 #define multiply_add OWN(fma)
 

@@ -1,14 +1,7 @@
 #include "ops/elementwise/helpers/complex.h"
 
 #include "ops/common/terms.h"
-
-typedef struct {
-  bl_tensor real, imaginary;
-} parts;
-
-static parts parts_of(const bl_tensor *tensor) {
-  return (parts){bl_part(tensor, 0), bl_part(tensor, 1)};
-}
+#include "ops/elementwise/helpers/parts.h"
 
 static void map_parts_with(bl_plan *plan, bl_expression expression, const parts *out,
                            const parts *a, const parts *b, const bl_tensor *parameter) {

@@ -25,6 +25,15 @@ BL_SHARED void bl_complex_magnitude(bl_plan *plan, const bl_tensor *out, const b
 
 BL_SHARED void bl_complex_conjugate(bl_plan *plan, const bl_tensor *out, const bl_tensor *self);
 
+// out = f(self), for EXP, LOG, SQRT and the circular and hyperbolic functions and their inverses.
+// Branch cuts are those of C's complex.h. `self` is complex.
+BL_SHARED void bl_complex_function(bl_plan *plan, bl_expression function, const bl_tensor *out,
+                                   const bl_tensor *self);
+
+// The principal value. `out` is complex.
+BL_SHARED void bl_complex_power(bl_plan *plan, const bl_tensor *out, const bl_tensor *base,
+                                const bl_tensor *exponent);
+
 // out = a b over the last two axes. All three have one complex type, and are in memory.
 BL_SHARED void bl_complex_matmul(bl_plan *plan, const bl_tensor *out, const bl_tensor *a,
                                  const bl_tensor *b);
