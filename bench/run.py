@@ -26,7 +26,7 @@ class Suite:
 
 SUITES = [
     Suite("wide_cases", "wide", "performance.md", "wide"),
-    Suite("cfar_cases", "CFAR", "arrayfire.md", "OS-CFAR"),
+    Suite("arrayfire_cases", "ArrayFire", "arrayfire.md", "speed"),
     Suite("offload_cases", "OpenMP", "openmp.md", "offload"),
     Suite("kernel_cases", "Ascend", "kernel-language.md", "kernels"),
     Suite("llama_cases", "llama", "performance.md", "llama.cpp", names_machine=False),
