@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "af/options.h"
 #include "af/version.h"
 
 #define AFAPI __attribute__((visibility("default")))
@@ -56,8 +57,6 @@ typedef enum {
   AF_BACKEND_ONEAPI = 8
 } af_backend;
 
-typedef enum { AF_MAT_NONE = 0, AF_MAT_TRANS = 1, AF_MAT_CTRANS = 2, AF_MAT_CONJ = 4 } af_mat_prop;
-
 typedef enum { AF_STORAGE_DENSE, AF_STORAGE_CSR, AF_STORAGE_CSC, AF_STORAGE_COO } af_storage;
 
 typedef void *af_random_engine;
@@ -95,7 +94,6 @@ using dtype = af_dtype;
 using randomEngineType = af_random_engine_type;
 using source = af_source;
 using Backend = af_backend;
-using matProp = af_mat_prop;
 using storage = af_storage;
 }  // namespace af
 #endif

@@ -6,7 +6,8 @@ from ctypes import byref, c_char_p, c_double, c_longlong, c_ulonglong, c_void_p
 import numpy as np
 import pytest
 
-from .binding import DTYPES, AfError, check, code, dims, draw
+from .binding import DTYPES, AfError, code, dims
+from .test_values import af, check, draw, rng  # noqa: F401
 
 SHAPE = (5, 4, 3, 2)
 ANALYTIC = {name: getattr(np, name) for name in ("exp", "log", "sqrt")} | {
@@ -114,6 +115,26 @@ def test_diagonals_and_pieces(af, rng, dtype):
     pieces = [a, af.array(np.zeros(0, "f8")), af.array(x[:, :1]), a]
     handles = (c_void_p * 4)(*(piece._as_parameter_ for piece in pieces))
     check(af("join_many", 1, 4, handles), np.concatenate([x, x[:, :1], x], 1))
+
+
+@pytest.mark.parametrize(("kind", "mode"), enumerate(["constant", "symmetric", "edge", "wrap"]))
+def test_borders(af, rng, kind, mode):
+    x = draw(rng, SHAPE, "c8")
+    padded = af("pad", af.strided(x), *dims((2, 0, 7)), *dims((1, 3)), kind)
+    check(padded, np.pad(x, [(2, 1), (0, 3), (7, 0), (0, 0)], mode))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "i4", "u4", "i2"])
+def test_many_short_lines_are_sorted_stably(af, rng, dtype, backend):
+    if backend != "cpu":
+        pytest.skip("only the CPU sorts them in a way of its own")
+    x = rng.integers(-(2**31), 2**31, (100, 37)).astype(dtype)
+    if dtype == "f4":
+        x[70, ::3], x[70, 1::3], x[3, 5], x[3, 9] = 0.0, -0.0, -np.nan, np.inf
+    for dim, lines in (1, x), (0, x.T):
+        ascending = af("sort", lines, dim, True).numpy()[..., 0, 0]
+        assert ascending.tobytes() == np.sort(lines, dim, stable=True).tobytes()
+        check(af("sort", lines, dim, False), np.flip(ascending, dim))
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "c8"])

@@ -218,7 +218,8 @@ af_err bl_af_download(bl_af_call *call, const bl_tensor *tensor, void *data) {
   }
   bl_af_array held = {0};
   TRY(bl_af_update(call, &dense, &held));
-  af_err error = bl_af_result(call, bl_af_session_wait(call->session));
+  af_err error = bl_af_evaluate(call, 1, &held.storage);
+  if (error == AF_SUCCESS) error = bl_af_result(call, bl_af_session_wait(call->session));
   if (error == AF_SUCCESS && held.storage) {
     const char *first = held.storage->address + dense.offset * bl_dtype_size(dense.dtype);
     error = transfer(call, data, first, bl_af_bytes(&dense), (bl_device_claim){.source = true});
