@@ -520,7 +520,7 @@ inline array batchFunc(const array &lhs, const array &rhs, batchFunc_t function)
 // Defines the overloads of a function that makes an array from dims and a type.
 #define AF_DETAIL_MAKER(name)                                                                  \
   inline array name(const dim4 &dims, dtype type = f32) {                                      \
-    return detail::make(af_##name, AF_MAX_DIMS, dims.get(), type);                             \
+    return detail::make(af_##name, static_cast<unsigned>(dims.ndims()), dims.get(), type);     \
   }                                                                                            \
   inline array name(dim_t d0, dtype type = f32) { return name(dim4(d0), type); }               \
   inline array name(dim_t d0, dim_t d1, dtype type = f32) { return name(dim4(d0, d1), type); } \

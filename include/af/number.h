@@ -5,6 +5,7 @@
 #include "af/c_api.h"
 
 #ifdef __cplusplus
+#include <type_traits>
 
 #include "af/dim4.hpp"
 #include "af/exception.h"
@@ -39,6 +40,11 @@ struct number {
 #undef AF_DETAIL_INTEGER
   number(float x) : type(f32), value(x), integer(0) {}
   number(double x) : type(f64), value(x), integer(0) {}
+  // For a library's own type of half.
+  template <typename Real,
+            typename = typename std::enable_if<std::is_class<Real>::value &&
+                                               std::is_convertible<Real, float>::value>::type>
+  number(const Real &x) : number(static_cast<float>(x)) {}
   number(cfloat z) : type(c32), value(z.real, z.imag), integer(0) {}
   number(cdouble z) : type(c64), value(z), integer(0) {}
 

@@ -39,10 +39,11 @@ class randomEngine {
   af_random_engine handle_;
 };
 
-#define AF_DETAIL_DISTRIBUTION(name, function)                                  \
-  inline array name(const dim4 &dims, dtype type, randomEngine &engine) {       \
-    return detail::make(function, AF_MAX_DIMS, dims.get(), type, engine.get()); \
-  }                                                                             \
+#define AF_DETAIL_DISTRIBUTION(name, function)                                           \
+  inline array name(const dim4 &dims, dtype type, randomEngine &engine) {                \
+    return detail::make(function, static_cast<unsigned>(dims.ndims()), dims.get(), type, \
+                        engine.get());                                                   \
+  }                                                                                      \
   AF_DETAIL_MAKER(name)
 
 // Floats lie in [0, 1), and integers take any value.

@@ -117,7 +117,7 @@ def test_diagonals_and_pieces(af, rng, dtype):
     check(af("join_many", 1, 4, handles), np.concatenate([x, x[:, :1], x], 1))
 
 
-@pytest.mark.parametrize(("kind", "mode"), enumerate(["constant", "symmetric", "edge", "wrap"]))
+@pytest.mark.parametrize(("kind", "mode"), [*enumerate(["constant", "symmetric", "edge", "wrap"])])
 def test_borders(af, rng, kind, mode):
     x = draw(rng, SHAPE, "c8")
     padded = af("pad", af.strided(x), *dims((2, 0, 7)), *dims((1, 3)), kind)
@@ -125,10 +125,11 @@ def test_borders(af, rng, kind, mode):
 
 
 @pytest.mark.parametrize("dtype", ["f4", "i4", "u4", "i2"])
-def test_many_short_lines_are_sorted_stably(af, rng, dtype, backend):
+@pytest.mark.parametrize("length", [10, 17, 37, 64])
+def test_many_short_lines_are_sorted_stably(af, rng, dtype, length, backend):
     if backend != "cpu":
         pytest.skip("only the CPU sorts them in a way of its own")
-    x = rng.integers(-(2**31), 2**31, (100, 37)).astype(dtype)
+    x = rng.integers(-(2**31), 2**31, (100, length)).astype(dtype)
     if dtype == "f4":
         x[70, ::3], x[70, 1::3], x[3, 5], x[3, 9] = 0.0, -0.0, -np.nan, np.inf
     for dim, lines in (1, x), (0, x.T):

@@ -111,6 +111,8 @@ static af_err draw(bl_af_call *call, bool is_normal, af_array *out, unsigned ndi
   bl_tensor layout, result;
   TRY(choose(call, handle, &source));
   TRY(bl_af_read_layout(call, ndims, dims, type, &layout));
+  REQUIRE(AF_ERR_SIZE, ndims == 0 || bl_tensor_count(&layout) > 0,
+          "dims is %s; each must be positive", DIMS(&layout));
   TRY(bl_af_output(call, layout.dtype, &layout, &result));
   position *at = source->at;
   const uint64_t seed =

@@ -11,8 +11,18 @@
 #include "engine/run/overlap.h"
 
 enum { OUT, INPUT };
-enum { POSITION_BITS = 6, LONGEST = 1 << POSITION_BITS, MOST_PAIRS = 543 };
+enum { POSITION_BITS = 6, LONGEST = 1 << POSITION_BITS };
 enum { BATCH = 32, GRAIN = 4096 };
+
+// Stores limit a network's speed, so each part of this one takes up to eight rows through several
+// comparisons in registers.
+typedef enum __attribute__((packed)) { SORT_8, MERGE_2, MERGE_4, MERGE_8, CLEAN_8 } part_kind;
+enum { WIDEST_PART = 8, MOST_PARTS = 88 };
+
+typedef struct {
+  part_kind kind;
+  uint8_t low, high;  // its first row and, for a merge, its last
+} part;
 
 // Each row holds one place of every line.
 typedef uint32_t batch[LONGEST][BATCH];
@@ -25,22 +35,27 @@ typedef struct network_job {
   uint32_t flip;  // all ones for descending order
   int64_t tiles, items;
   void (*sort)(const struct network_job *job, batch keys, batch out);
-  int length, pair_count;
-  uint8_t pairs[MOST_PAIRS][2];
+  int length, part_count;
+  part parts[MOST_PARTS];
 } network_job;
 
-// Batcher's merge exchange, which serves any length.
+static void add_blocks(network_job *job, part_kind kind, int first, int end) {
+  for (int row = first; row < BL_MIN(end, job->length); row += WIDEST_PART) {
+    job->parts[job->part_count++] = (part){kind, (uint8_t)row, 0};
+  }
+}
+
+// Batcher's bitonic sort, in the form whose comparisons all ascend. The rows past the length hold
+// the greatest item, so what would only compare those is left out.
 static void make_network(network_job *job) {
-  const int top = 1 << (31 - __builtin_clz(job->length - 1));
-  for (int bit = top; bit > 0; bit /= 2) {
-    for (int limit = top, wanted = 0, distance = bit; distance > 0; limit /= 2) {
-      for (int i = 0; i + distance < job->length; i++) {
-        if ((i & bit) != wanted) continue;
-        job->pairs[job->pair_count][0] = (uint8_t)i;
-        job->pairs[job->pair_count++][1] = (uint8_t)(i + distance);
+  add_blocks(job, SORT_8, 0, LONGEST);
+  for (int size = 2 * WIDEST_PART, kind = MERGE_2; size <= LONGEST; size *= 2, kind++) {
+    for (int first = 0; first + size / 2 < job->length; first += size) {
+      for (int i = 0; i < WIDEST_PART; i++) {
+        job->parts[job->part_count++] =
+            (part){(part_kind)kind, (uint8_t)(first + i), (uint8_t)(first + size - 1 - i)};
       }
-      distance = limit - bit;
-      wanted = bit;
+      add_blocks(job, CLEAN_8, first, first + size);
     }
   }
 }
@@ -60,18 +75,72 @@ static void mend(batch keys, batch positions, int length, int line) {
 #define EACH_LINE for (int line = 0; line < BATCH; line++)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
+#define UNROLLED _Pragma("GCC unroll 8")
+
 // Signed, as the baseline instruction set compares only those.
-ALWAYS_INLINE void exchange(int32_t *restrict low, int32_t *restrict high) {
+ALWAYS_INLINE void exchange(int32_t x[], int low, int high) {
+  const int32_t least = BL_MIN(x[low], x[high]);
+  x[high] = BL_MAX(x[low], x[high]);
+  x[low] = least;
+}
+
+// Compares each of `count` items with its mirror image in its run, or else with the item half a run
+// away.
+ALWAYS_INLINE void compare_runs(int32_t x[], int count, int run, bool mirrors) {
+  UNROLLED for (int i = 0; i < count; i++) {
+    const int other = i ^ (mirrors ? run - 1 : run / 2);
+    if (i < other) exchange(x, i, other);
+  }
+}
+
+ALWAYS_INLINE void merge_runs(int32_t x[], int count, int run, bool mirrors) {
+  compare_runs(x, count, run, mirrors);
+  if (run > 2) compare_runs(x, count, run / 2, false);
+  if (run > 4) compare_runs(x, count, run / 4, false);
+}
+
+// Each half of the `count` rows starts at `lower` or `upper`, and has its rows `stride` items
+// apart.
+ALWAYS_INLINE void run_part(part_kind kind, int count, int32_t *restrict lower,
+                            int32_t *restrict upper, int stride) {
   EACH_LINE {
-    const int32_t x = low[line], y = high[line];
-    low[line] = BL_MIN(x, y);
-    high[line] = BL_MAX(x, y);
+    int32_t x[WIDEST_PART];
+    UNROLLED for (int i = 0; i < count / 2; i++) {
+      x[i] = lower[i * stride + line];
+      x[count / 2 + i] = upper[i * stride + line];
+    }
+    if (kind == SORT_8) merge_runs(x, count, 2, true);
+    if (kind == SORT_8) merge_runs(x, count, 4, true);
+    merge_runs(x, count, count, kind != CLEAN_8);
+    UNROLLED for (int i = 0; i < count / 2; i++) {
+      lower[i * stride + line] = x[i];
+      upper[i * stride + line] = x[count / 2 + i];
+    }
   }
 }
 
 ALWAYS_INLINE void run_network(const network_job *job, batch items) {
-  for (int i = 0; i < job->pair_count; i++) {
-    exchange((int32_t *)items[job->pairs[i][0]], (int32_t *)items[job->pairs[i][1]]);
+  enum { APART = WIDEST_PART * BATCH };
+  for (const part *next = job->parts; next < job->parts + job->part_count; next++) {
+    int32_t *low = (int32_t *)items + next->low * BATCH;
+    int32_t *high = (int32_t *)items + next->high * BATCH;
+    switch (next->kind) {
+      case SORT_8:
+        run_part(SORT_8, 8, low, low + 4 * BATCH, BATCH);
+        break;
+      case MERGE_2:
+        run_part(MERGE_2, 2, low, high, APART);
+        break;
+      case MERGE_4:
+        run_part(MERGE_4, 4, low, high - APART, APART);
+        break;
+      case MERGE_8:
+        run_part(MERGE_8, 8, low, high - 3 * APART, APART);
+        break;
+      case CLEAN_8:
+        run_part(CLEAN_8, 8, low, low + 4 * BATCH, BATCH);
+        break;
+    }
   }
 }
 
@@ -153,6 +222,7 @@ static void run_item(const void *context, int64_t item, void *scratch) {
   batch *keys = (batch *)bl_slot_in(scratch, BL_SLOT_INPUTS);
   batch *out = (batch *)bl_slot_in(scratch, BL_SLOT_EXTRA);
   memset(keys, 0, job->length * sizeof **keys);  // for the lines that a short batch lacks
+  for (int i = job->length; i < LONGEST; i++) EACH_LINE(*out)[i][line] = INT32_MAX;
   const int64_t end = bl_item_start(job->tiles, job->items, item + 1);
   for (int64_t place = bl_item_start(job->tiles, job->items, item); place < end; place++) {
     bl_tile tile = {.extent = {[BL_ROWS] = job->length}};
