@@ -35,6 +35,10 @@ af_err bl_af_check_numdims(bl_af_call *call, af_err code, const bl_tensor *x, in
 af_err bl_af_read(bl_af_call *call, af_array handle, const char *name, unsigned types,
                   bl_tensor *out_tensor);
 
+// The same for a reduction's only array. If that is pending, its steps join the plan, and its
+// elements need never be stored.
+af_err bl_af_read_fused(bl_af_call *call, af_array in, unsigned types, bl_tensor *out_tensor);
+
 // Declares the tensor `x` for the parameter `handle`.
 #define READ(x, handle, types) \
   bl_tensor x;                 \

@@ -74,7 +74,8 @@ static bl_tensor reduce(bl_af_call *call, reduction kind, bl_tensor source, int 
 
 static af_err reduce_to_array(bl_af_call *call, reduction kind, af_array *out, af_array in,
                               int dim) {
-  READ(x, in, BL_AF_ANY);
+  bl_tensor x;
+  TRY(bl_af_read_fused(call, in, BL_AF_ANY, &x));
   const bl_tensor result = reduce(call, kind, x, dim);
   return bl_af_deliver(call, result, result.dtype, out);
 }
@@ -86,7 +87,8 @@ static bl_tensor count_all(bl_af_call *call, bl_tensor x) {
 
 static af_err reduce_to_number(bl_af_call *call, reduction kind, double *real, double *imag,
                                af_array in) {
-  READ(x, in, BL_AF_ANY);
+  bl_tensor x;
+  TRY(bl_af_read_fused(call, in, BL_AF_ANY, &x));
   const bool counts = kind.is_of_truths && kind.combiner == BL_SUM;
   return bl_af_deliver_number(call, counts ? count_all(call, x) : reduce(call, kind, x, ALL_DIMS),
                               real, imag);

@@ -15,6 +15,7 @@ enum { MOST_CHOSEN = 256 };
 static af_err sort_lines(bl_af_call *call, const bl_tensor *result, const bl_tensor *lines,
                          bool descending) {
   const int last = BL_AF_AXIS(0);
+  if (bl_fuse_sort_values(call->plan, lines, last, descending, result)) return AF_SUCCESS;
   const bl_tensor positions = bl_plan_temporary(call->plan, BL_I32, lines);
   const bool is_spread = llabs(lines->strides[last]) > 1;
   const bl_tensor keys = is_spread ? bl_plan_temporary(call->plan, lines->dtype, lines) : *lines;
