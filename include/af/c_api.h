@@ -187,6 +187,8 @@ AFAPI af_err af_transpose(af_array *out, af_array in, bool conjugate);
 AFAPI af_err af_tile(af_array *out, af_array in, unsigned x, unsigned y, unsigned z, unsigned w);
 AFAPI af_err af_shift(af_array *out, af_array in, int x, int y, int z, int w);
 AFAPI af_err af_flip(af_array *out, af_array in, unsigned dim);
+AFAPI af_err af_pad(af_array *out, af_array in, unsigned begin_ndims, const dim_t *begin_dims,
+                    unsigned end_ndims, const dim_t *end_dims, af_border_type kind);
 AFAPI af_err af_diag_create(af_array *out, af_array in, int above);
 AFAPI af_err af_diag_extract(af_array *out, af_array in, int above);
 AFAPI af_err af_lower(af_array *out, af_array in, bool is_unit_diag);

@@ -63,6 +63,10 @@ array moddims(const array &in, unsigned ndims, const Length *dims) {
 
 inline array flip(const array &in, unsigned dim) { return detail::make(af_flip, in.get(), dim); }
 
+inline array pad(const array &in, const dim4 &before, const dim4 &after, borderType kind) {
+  return detail::make(af_pad, in.get(), AF_MAX_DIMS, before.get(), AF_MAX_DIMS, after.get(), kind);
+}
+
 // Takes a diagonal out of each matrix, or makes a matrix of each column.
 inline array diag(const array &in, int above = 0, bool extract = true) {
   return detail::make(extract ? af_diag_extract : af_diag_create, in.get(), above);

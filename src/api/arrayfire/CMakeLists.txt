@@ -2,12 +2,10 @@ target_sources(belay PRIVATE session.c storage.c)
 
 # Each library holds every function, as ArrayFire's do, so a program needs to link only one.
 add_library(arrayfire_functions OBJECT
-  diagonal.c lazy.c memory.c pointers.c print.c random.c
-  array.c call.c create.c device.c dims.c elementwise.c error.c index.c read.c
-  select.c shape.c)
+  array.c call.c create.c device.c diagonal.c dims.c elementwise.c error.c index.c lazy.c memory.c
+  pad.c pointers.c print.c random.c read.c select.c shape.c)
 target_include_directories(arrayfire_functions PRIVATE ${PROJECT_SOURCE_DIR}/src
                                                        ${PROJECT_SOURCE_DIR}/include)
-
 add_subdirectory(functions)
 
 function(belay_arrayfire_library name backend)

@@ -25,7 +25,7 @@ enum { BL_AF_MOST_EVALUATED = 8 };
 af_err bl_af_evaluate(bl_af_call *call, int count, bl_af_storage *const storages[]);
 
 // Like bl_af_input, but a pending array becomes a temporary of the call's plan, so that a reduction
-// can take in its steps. The tensor is only for steps to read; no view of it may be given out.
+// can take in its steps. The array then stays pending.
 af_err bl_af_term(bl_af_call *call, af_array handle, const char *name, bl_tensor *out_tensor);
 
 #endif

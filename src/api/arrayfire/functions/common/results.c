@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-#include "api/arrayfire/lazy.h"
-
 enum { MOST_RESULTS = 3 };
 
 af_err bl_af_check_type(bl_af_call *call, af_err code, const bl_tensor *x, unsigned types) {
@@ -41,21 +39,12 @@ af_err bl_af_check_numdims(bl_af_call *call, af_err code, const bl_tensor *x, in
   return AF_SUCCESS;
 }
 
-static af_err accept_input(bl_af_call *call, unsigned types, bl_tensor *x) {
-  TRY(bl_af_check_type(call, AF_ERR_TYPE, x, types));
-  *x = bl_af_stored(call, x);
-  return bl_af_result(call, call->plan->status);
-}
-
 af_err bl_af_read(bl_af_call *call, af_array handle, const char *name, unsigned types,
                   bl_tensor *out_tensor) {
   TRY(bl_af_input(call, handle, name, out_tensor));
-  return accept_input(call, types, out_tensor);
-}
-
-af_err bl_af_read_fused(bl_af_call *call, af_array in, unsigned types, bl_tensor *out_tensor) {
-  TRY(bl_af_term(call, in, "in", out_tensor));
-  return accept_input(call, types, out_tensor);
+  TRY(bl_af_check_type(call, AF_ERR_TYPE, out_tensor, types));
+  *out_tensor = bl_af_stored(call, out_tensor);
+  return bl_af_result(call, call->plan->status);
 }
 
 af_err bl_af_from_host(bl_af_call *call, const void *data, bl_dtype dtype, bl_tensor shape,
