@@ -49,7 +49,8 @@ static void matrices() {
   const array a = numbers(3, 3) + 10 * identity(3, 3), b = numbers(3, 2);
   CHECK(is_near(matmulTN(b, a), matmul(b.T(), a)) && is_near(matmulNT(b, b), matmul(b, b.T())));
   CHECK(is_near(matmulTT(b, a), matmul(a, b).T()) && dot<float>(b.col(0), b.col(1)) == 14);
-  CHECK(is_near(matmul(inverse(a), a, b), b) && is_near(matmul(b.T(), a, inverse(a), a) / 100, matmulTN(b, a) / 100));
+  CHECK(is_near(matmul(inverse(a), a, b), b) &&
+        is_near(matmul(b.T(), a, inverse(a), a) / 100, matmulTN(b, a) / 100));
   array packed, pivots;
   lu(packed, pivots, a);
   CHECK(is_near(solveLU(packed, pivots, b), solve(a, b)) && a(2, 2).scalar<float>() == 18);
@@ -67,7 +68,8 @@ static void transforms() {
   ifft2InPlace(copy);
   CHECK(is_near(copy, z));
   const array box = constant(1, 3, 3), line = constant(1, 3);
-  CHECK(is_near(convolve(x, box), convolve(line, line, x)) && is_near(fftConvolve(x, line), convolve1(x, line)));
+  CHECK(is_near(convolve(x, box), convolve(line, line, x)) &&
+        is_near(fftConvolve(x, line), convolve1(x, line)));
 }
 
 static void images() {

@@ -58,6 +58,9 @@ static af_err decode(bl_af_call *call, const encoded *file, const char *name,
               !stb->stbi_is_hdr_from_memory(file->bytes, size),
           "%s is not a PNG, JPEG, BMP, GIF, TGA, PSD, or binary PGM or PPM image", name);
   const bool is_deep = stb->stbi_is_16_bit_from_memory(file->bytes, size);
+  // stb would exchange the bytes of each of their samples.
+  REQUIRE(AF_ERR_NOT_SUPPORTED, !is_deep || file->bytes[0] != 'P',
+          "%s is a 16-bit PGM or PPM image; convert it to PNG", name);
   const int wanted = channels == 2 ? 4 : channels;
   void *pixels = (is_deep ? stb->stbi_load_16_from_memory : stb->stbi_load_from_memory)(
       file->bytes, size, &width, &height, &channels, wanted);
