@@ -1,4 +1,5 @@
-// Plants targets in a noisy range-Doppler map, finds them again with OS-CFAR, and draws the result.
+// Simulates a radar's echoes from targets among clutter. Two Fourier transforms turn those into a
+// range-Doppler map, in which OS-CFAR finds the targets again. It then draws the result.
 //
 //   belay c++ -O2 examples/cfar/main.cpp -o cfar
 //   belay run --backend opencl -- ./cfar cfar.bmp
@@ -41,19 +42,37 @@ double mean_noise(int range, int doppler) {
   return 1 + 3000 * std::exp(-from_zero * from_zero / 2 - range / 400.0);
 }
 
-std::vector<float> make_map(const std::vector<Target> &targets) {
-  std::vector<float> power(SIZE * SIZE);
+// What each cell reflects: an amplitude, and a random phase.
+std::vector<af::cfloat> make_scene(const std::vector<Target> &targets) {
+  std::vector<af::cfloat> scene(SIZE * SIZE);
   af::setSeed(1);
-  af::randu(SIZE, SIZE).host(power.data());
+  af::randu(SIZE, SIZE, c32).host(scene.data());
+  const auto reflect = [](af::cfloat &cell, double power) {
+    const double amplitude = std::sqrt(power), phase = 2 * af::Pi * cell.imag;
+    cell = {static_cast<float>(amplitude * std::cos(phase)),
+            static_cast<float>(amplitude * std::sin(phase))};
+  };
   for (int cell = 0; cell < SIZE * SIZE; cell++) {
-    power[cell] =
-        static_cast<float>(-std::log1p(-power[cell]) * mean_noise(cell % SIZE, cell / SIZE));
+    reflect(scene[cell], -std::log1p(-scene[cell].real) * mean_noise(cell % SIZE, cell / SIZE));
   }
   for (const Target &target : targets) {
     const double noise = mean_noise(target.range, target.doppler);
-    power[cell_of(target)] = static_cast<float>(noise * std::pow(10, target.decibels / 10));
+    reflect(scene[cell_of(target)], noise * std::pow(10, target.decibels / 10));
   }
-  return power;
+  return scene;
+}
+
+// What a frequency-modulated radar samples, with a column for each chirp. A cell's range gives its
+// frequency within a chirp, and its speed that from one chirp to the next.
+af::array simulate_echoes(const std::vector<af::cfloat> &scene) {
+  return af::ifft2(af::shift(af::array(SIZE, SIZE, scene.data()), 0, -SIZE / 2));
+}
+
+// The power in each cell, with zero Doppler in the middle.
+af::array range_doppler_map(const af::array &echoes) {
+  const af::array by_range = af::fft(echoes);
+  const af::array by_doppler = af::shift(af::fft(by_range.T()).T(), 0, SIZE / 2);
+  return af::real(by_doppler * af::conjg(by_doppler));
 }
 
 Picture draw_map(const std::vector<float> &power) {
@@ -70,9 +89,10 @@ Picture draw_map(const std::vector<float> &power) {
 
 bool run(const char *path) {
   const std::vector<Target> targets = plant_targets();
-  const std::vector<float> power = make_map(targets);
+  const af::array map = range_doppler_map(simulate_echoes(make_scene(targets)));
+  std::vector<float> power(SIZE * SIZE);
+  map.host(power.data());
 
-  const af::array map(SIZE, SIZE, power.data());
   const af::array cells = af::where(cfar::detect(map, cfar::threshold_factor(FALSE_ALARMS)));
   std::vector<int> unexplained(cells.elements());
   cells.as(s32).host(unexplained.data());
