@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .arguments import Argument
-from .headers import BANNER, phase_one, phase_two
+from .headers import BANNER, LARGEST_WORKSPACE, phase_one, phase_two
 from .operators import Operator, dropped_output, first_output, operators_in
 from .project import Project
 from .rule_code import render_absence, render_limits, render_trait_rules
@@ -20,14 +20,14 @@ def _describe_parameter(argument: Argument) -> str:
     return f'{{"{argument.public_name}", BL_SET_{argument.dtypes}, {argument.kind.role}, {flags}}}'
 
 
-def _constants(operator: Operator, project: Project) -> str:
+def render_constants(operator: Operator, phase_one_name: str, project: Project) -> str:
     name, rules = operator.name, render_trait_rules(operator, project)
     parameters = [_describe_parameter(each) for each in operator.parameters]
     return (
         _array("bl_parameter", f"{name}_parameters", parameters)
         + _array("bl_trait_rule", f"{name}_rules", rules)
         + f"""static const bl_operator {name}_operator = {{
-    "{name}", "{name}GetWorkspaceSize", {name}_parameters, {len(parameters)},
+    "{name}", "{phase_one_name}", {name}_parameters, {len(parameters)},
     {f"{name}_rules" if rules else "NULL"}, {len(rules)}, {render_absence(operator, project)}}};
 """
     )
@@ -60,7 +60,7 @@ def _build(row: Row) -> str:
     return f"bl_op_map{start}, BL_INPUTS({', '.join(plan.inputs)}))"
 
 
-def _phase_one_body(operator: Operator, project: Project) -> list[str]:
+def phase_one_body(operator: Operator, project: Project) -> list[str]:
     row = operator.row
     lines = [
         f"bl_traits traits[{len(operator.parameters)}] = {{0}};",
@@ -82,16 +82,30 @@ def _phase_one_body(operator: Operator, project: Project) -> list[str]:
     ]
 
 
+def _define_largest_workspace(operator: Operator) -> str:
+    if not operator.row.has_largest_workspace:
+        return ""
+    parameters = [each.kind.c_type + each.name for each in operator.arguments]
+    names = ", ".join(each.name for each in operator.arguments)
+    return f"""
+{phase_one(operator, parameters, LARGEST_WORKSPACE)} {{
+  const aclnnStatus status = {operator.name}GetWorkspaceSize({names}, workspaceSize, executor);
+  if (status == 0) *workspaceSize = bl_executor_largest_workspace();
+  return status;
+}}
+"""
+
+
 def _define(operator: Operator, project: Project) -> str:
     parameters = [
         each.kind.c_type + each.name + "_given" * bool(each.kind.translator)
         for each in operator.arguments
     ]
-    body = "\n  ".join(_phase_one_body(operator, project))
+    body = "\n  ".join(phase_one_body(operator, project))
     return f"""
 #include "aclnnop/{operator.row.header_stem}.h"
 
-{_constants(operator, project)}
+{render_constants(operator, f"{operator.name}GetWorkspaceSize", project)}
 {phase_one(operator, parameters)} {{
   {body}
 }}
@@ -100,7 +114,7 @@ def _define(operator: Operator, project: Project) -> str:
   return bl_executor_launch({operator.name}_operator.name, workspace, workspaceSize, executor,
                             stream);
 }}
-"""
+{_define_largest_workspace(operator)}"""
 
 
 def render_entry_points(table: Table, project: Project) -> str:

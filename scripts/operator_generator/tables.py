@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -19,6 +20,7 @@ class Row:
     name: str  # such as aclnnAdd
     in_place_name: str | None
     in_place_is_const: bool  # how the in-place form declares its first argument
+    has_largest_workspace: bool  # whether there is a GetMaxWorkspaceSize beside phase one
     header: str
     arguments: tuple[Argument, ...]
     plan: Plan
@@ -57,11 +59,12 @@ def _paragraphs(path: Path) -> list[list[tuple[Place, str]]]:
     return paragraphs
 
 
-def _parse_names(text: str, place: Place) -> tuple[str, str | None, bool]:
-    match = re.fullmatch(r"(acl(?:nn)?([A-Z][A-Za-z0-9]*))(?:, (const )?(aclnnInplace\2))?", text)
+def _parse_names(text: str, place: Place) -> tuple[str, str | None, bool, bool]:
+    names = text.removesuffix(", GetMaxWorkspaceSize")
+    match = re.fullmatch(r"(acl(?:nn)?([A-Z][A-Za-z0-9]*))(?:, (const )?(aclnnInplace\2))?", names)
     if not match:
         raise TableError(place, f"'{text}' is no name; write 'aclnnX' or 'aclnnX, aclnnInplaceX'")
-    return match[1], match[4], bool(match[3])
+    return match[1], match[4], bool(match[3]), names != text
 
 
 def _parse_header(text: str, place: Place) -> str:
@@ -87,14 +90,20 @@ def _parse_row(columns: list[str], rule_lines: list[tuple[Place, str]], place: P
     )
 
 
-def read_table(path: Path) -> Table:
-    rows, empty_headers = [], []
+def read_columns(path: Path) -> Iterator[tuple[Place, list[str], list[tuple[Place, str]]]]:
+    """Yields the place of each row, its columns and the lines of its rules."""
     for paragraph in _paragraphs(path):
         place, lines = paragraph[0][0], (line.strip() for _, line in paragraph)
         row_lines = list(takewhile(lambda line: not line.startswith("@"), lines))
         columns = re.split(r"\s*(?<!\|)\|(?!\|)\s*", " ".join(row_lines))
+        yield place, columns, paragraph[len(row_lines) :]
+
+
+def read_table(path: Path) -> Table:
+    rows, empty_headers = [], []
+    for place, columns, rule_lines in read_columns(path):
         if columns[0] == "-" and len(columns) == 2:
             empty_headers.append(_parse_header(columns[1], place))
         else:
-            rows.append(_parse_row(columns, paragraph[len(row_lines) :], place))
+            rows.append(_parse_row(columns, rule_lines, place))
     return Table(path, tuple(rows), tuple(empty_headers))

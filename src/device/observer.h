@@ -59,7 +59,8 @@ typedef struct bl_observer {
   void (*branch_took)(const void *graph, const bl_task *task, bl_point point);
   void (*branch_waits)(const void *graph, bl_point waiter, bl_point awaited);
   void (*capture_ended)(const void *graph);
-  // A graph is about to destroy the task.
+  // A graph keeps the task, from its capture or from an update, or is about to destroy it.
+  void (*task_captured)(const bl_task *task);
   void (*capture_dropped)(const bl_task *task);
 
   // The program has learnt that the tasks up to `point` are over. Belay's own waits do not count.
@@ -108,7 +109,7 @@ static inline bool bl_observed(void) {
   } while (0)
 
 // It hears each event before the observers that were added earlier, and stays for good. Call while
-// the devices hold nothing.
+// the devices hold nothing, unless it can do with any part of a task's events.
 void bl_observer_add(bl_observer *observer);
 
 // Whether some observer wants the event `ran`, which costs a clock or two fences for each task.

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from .binding import DTYPES, AfError, code, dims
-from .test_values import af, check, draw, rng  # noqa: F401
+from .test_values import check, draw
 
 SHAPE = (5, 4, 3, 2)
 ANALYTIC = {name: getattr(np, name) for name in ("exp", "log", "sqrt")} | {

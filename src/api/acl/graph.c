@@ -1,6 +1,7 @@
 #include "device/queue/graph.h"
 
 #include "api/acl/entry.h"
+#include "device/queue/task_group.h"
 #include "device/runtime_rules.h"
 #include "runtime/runtime.h"
 #include "runtime/torch_support.h"
@@ -12,15 +13,18 @@ static bl_status check_chip(void) {
 }
 
 aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode mode) {
-  static const bl_capture_mode MODES[] = {
-      [ACL_MODEL_RI_CAPTURE_MODE_GLOBAL] = BL_RESTRICTS_ALL,
-      [ACL_MODEL_RI_CAPTURE_MODE_THREAD_LOCAL] = BL_RESTRICTS_OWN,
-      [ACL_MODEL_RI_CAPTURE_MODE_RELAXED] = BL_RESTRICTS_NONE};
   REQUIRE_UP_TO(mode, ACL_MODEL_RI_CAPTURE_MODE_RELAXED);
   ACQUIRE_STREAM(held, stream);
   TRY(check_chip());
   TRY(bl_torch_check_capture());
-  return RESULT(bl_capture_begin(held, MODES[mode]));
+  return RESULT(bl_capture_begin(held, (bl_capture_mode)mode));
+}
+
+aclError aclmdlRICaptureThreadExchangeMode(aclmdlRICaptureMode *mode) {
+  REQUIRE_POINTER(mode);
+  REQUIRE_UP_TO(*mode, ACL_MODEL_RI_CAPTURE_MODE_RELAXED);
+  *mode = (aclmdlRICaptureMode)bl_capture_exchange_mode((bl_capture_mode)*mode);
+  return ACL_SUCCESS;
 }
 
 aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI *modelRI) {
@@ -37,6 +41,27 @@ aclError aclmdlRICaptureGetInfo(aclrtStream stream, aclmdlRICaptureStatus *statu
     *status = graph ? ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE : ACL_MODEL_RI_CAPTURE_STATUS_NONE;
   if (modelRI) *modelRI = graph;
   return ACL_SUCCESS;
+}
+
+aclError aclmdlRICaptureTaskGrpBegin(aclrtStream stream) {
+  ACQUIRE_STREAM(held, stream);
+  return RESULT(bl_task_group_begin(held));
+}
+
+aclError aclmdlRICaptureTaskGrpEnd(aclrtStream stream, aclrtTaskGrp *handle) {
+  REQUIRE_POINTER(handle);
+  ACQUIRE_STREAM(held, stream);
+  return RESULT(bl_task_group_end(held, handle));
+}
+
+aclError aclmdlRICaptureTaskUpdateBegin(aclrtStream stream, aclrtTaskGrp handle) {
+  ACQUIRE_STREAM(held, stream);
+  return RESULT(bl_task_update_begin(held, handle));
+}
+
+aclError aclmdlRICaptureTaskUpdateEnd(aclrtStream stream) {
+  ACQUIRE_STREAM(held, stream);
+  return RESULT(bl_task_update_end(held));
 }
 
 aclError aclmdlRIExecute(aclmdlRI modelRI, int32_t timeout) {

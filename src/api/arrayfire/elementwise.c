@@ -2,6 +2,7 @@
 #include "api/arrayfire/lazy.h"
 #include "ops/common/terms.h"
 #include "ops/elementwise/helpers/complex.h"
+#include "ops/elementwise/helpers/complex_functions.h"
 
 // The types that a function takes, and the type that it gives.
 typedef enum {
@@ -21,9 +22,10 @@ static bl_dtype part_type(bl_dtype dtype) {
   return dtype == BL_C64 ? BL_F32 : dtype == BL_C128 ? BL_F64 : dtype;
 }
 
+// The rows let only expressions that have a complex form get here with complex operands.
 static BL_AF_STEPS(function) {
   if (bl_dtype_is_complex(dtype)) {
-    bl_complex_function(plan, expression, out, a);
+    (void)bl_complex_map(plan, expression, dtype, out, BL_INPUTS(a, b));
   } else {
     bl_map(plan, expression, dtype, out, BL_INPUTS(a, b));
   }
@@ -82,13 +84,9 @@ static BL_AF_STEPS(nearest_remainder) {
 }
 
 static BL_AF_STEPS(power) {
-  if (bl_dtype_is_complex(dtype)) {
-    bl_complex_power(plan, out, a, b);
-  } else if (b->source == BL_CONSTANT && bl_constant_value(b) == 2) {
-    BL_SET(out, SQUARE, a);
-  } else {
-    BL_SET(out, POW, a, b);
-  }
+  const bool squares = b->source == BL_CONSTANT && bl_constant_value(b) == 2 &&
+                       (!bl_dtype_is_complex(b->dtype) || b->imaginary == 0);
+  function(plan, squares ? BL_EXPR_SQUARE : BL_EXPR_POW, dtype, out, a, b, c);
 }
 
 static BL_AF_STEPS(power_of_two) { power(plan, expression, dtype, out, BL_REAL(2), a, c); }

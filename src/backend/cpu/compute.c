@@ -55,8 +55,8 @@ static bool fuses(const bl_step *step, const bl_tensor *const operands[]) {
   if (step->primitive == BL_DEPTHWISE || step->primitive == BL_DEPTHWISE_GRADIENT) {
     return bl_cpu_fuses_depthwise(step, operands);
   }
-  const bool attends = step->primitive == BL_ATTENTION || step->primitive == BL_ATTENTION_GRADIENT;
-  return attends ? bl_cpu_fuses_attention(step, operands) : bl_cpu_fuses_lines(step, operands);
+  return bl_step_attends(step) ? bl_cpu_fuses_attention(step, operands)
+                               : bl_cpu_fuses_lines(step, operands);
 }
 
 static void *acquire_scratch(bl_native_stream *native, size_t size) {
@@ -82,6 +82,7 @@ const bl_compute *bl_cpu_compute(bl_isa isa) {
               [BL_GATHER_REDUCE] = bl_cpu_gather_reduce,
               [BL_SORT] = bl_cpu_sort,
               [BL_MATMUL] = bl_cpu_matmul,
+              [BL_GROUPED_MATMUL] = bl_cpu_grouped_matmul,
               [BL_LIBRARY] = bl_host_library_run,
               [BL_ARG_SCAN] = bl_cpu_fold_lines,
               [BL_COMPACT] = bl_cpu_compact,
@@ -92,6 +93,7 @@ const bl_compute *bl_cpu_compute(bl_isa isa) {
               [BL_NORMALISE] = bl_cpu_lines,
               [BL_ATTENTION] = bl_cpu_attention,
               [BL_ATTENTION_GRADIENT] = bl_cpu_attention_gradient,
+              [BL_PAGED_ATTENTION] = bl_cpu_attention,
               [BL_DEPTHWISE] = bl_cpu_depthwise,
               [BL_DEPTHWISE_GRADIENT] = bl_cpu_depthwise,
           },

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/status.h"
+#include "device/core_limits.h"
 #include "device/queue/task.h"
 
 typedef struct bl_stream bl_stream;
@@ -19,6 +20,8 @@ BL_SHARED void bl_stream_release(bl_stream *stream);
 
 BL_SHARED int bl_stream_device(const bl_stream *stream);
 
+BL_SHARED bl_core_limits *bl_stream_core_limits(bl_stream *stream);
+
 // Takes ownership of `task`, even on failure. Waits while the queue is full.
 BL_SHARED bl_status bl_stream_enqueue(bl_stream *stream, bl_task *task);
 
@@ -26,7 +29,7 @@ BL_SHARED bl_status bl_stream_enqueue(bl_stream *stream, bl_task *task);
 // A negative `timeout_ms` means no limit, and lets the caller run the tasks itself.
 BL_SHARED bl_status bl_stream_synchronize(bl_stream *stream, int64_t timeout_ms);
 
-// Whether tasks go into a graph instead of running.
+// Whether tasks go into a graph, by a capture or an update, instead of running.
 BL_SHARED bool bl_stream_is_capturing(const bl_stream *stream);
 
 // Unique among the process's streams.

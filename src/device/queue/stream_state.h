@@ -14,9 +14,11 @@ struct bl_stream {
   const void *context;  // the handle of the one that the program made it in; otherwise NULL
   bool is_default;
   atomic_bool has_failure_mode;  // the program has set one
+  bl_core_limits core_limits;
   bl_queue *queue;
   // The graph that takes its tasks, or NULL. Written and dereferenced under bl_objects_lock.
   struct bl_graph *_Atomic capture;
+  struct bl_open_group *_Atomic group;  // the task group or update that takes them first, or NULL
 };
 
 bl_status bl_stream_create_default(int device, void **out_handle);

@@ -1,11 +1,10 @@
 import pytest
 
-from ..test_values import af, rng  # noqa: F401
 from .calls import Calls
 
 
 @pytest.fixture
-def call(af):  # noqa: F811
+def call(af):
     return Calls(af)
 
 
