@@ -23,5 +23,3 @@ def af(acl, toolkit, settings):
 @pytest.fixture
 def rng():
     return np.random.default_rng(7)
-
-

@@ -148,7 +148,8 @@ static number arc_sine(SCOPE, number z) {
 static number arc_cosine(SCOPE, number z) {
   const number a = CALL(root, CALL(plus, CALL(scaled, z, -1), 1)), b = CALL(root, CALL(plus, z, 1));
   const number across = CALL(product, CALL(conjugate, b), a);
-  return (number){*BL_TERM(MUL, BL_TERM(ATAN2, &a.x, &b.x), BL_REAL(2)), *BL_TERM(ASINH, &across.y)};
+  return (number){*BL_TERM(MUL, BL_TERM(ATAN2, &a.x, &b.x), BL_REAL(2)),
+                  *BL_TERM(ASINH, &across.y)};
 }
 
 static number area_sine(SCOPE, number z) { return swapped(CALL(arc_sine, swapped(z))); }

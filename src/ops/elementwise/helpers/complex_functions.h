@@ -7,6 +7,6 @@
 // out = expression(inputs), computed in the complex type `dtype`. The shapes have been validated.
 // Refuses an expression that has no such form. Branch cuts are C's, and take the sign of a zero.
 BL_SHARED bl_status bl_complex_map(bl_plan *plan, bl_expression expression, bl_dtype dtype,
-                         const bl_tensor *out, const bl_tensor *const inputs[]);
+                                   const bl_tensor *out, const bl_tensor *const inputs[]);
 
 #endif
