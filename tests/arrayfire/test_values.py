@@ -38,6 +38,7 @@ def test_moves(af, rng, dtype):
     check(af("copy_array", a), x)
     check(af("flat", a), x.ravel("F"))
     check(af("moddims", a, *dims((10, 12))), x.reshape(10, 12, order="F"))
+    check(af("moddims", a, *dims(())), x)
     check(af("reorder", a, 2, 0, 3, 1), x.transpose(2, 0, 3, 1))
     check(af("transpose", a, True), x.swapaxes(0, 1).conj().astype(dtype))
     check(af("tile", a, 2, 1, 3, 2), np.tile(x, (2, 1, 3, 2)))

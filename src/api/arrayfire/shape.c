@@ -19,6 +19,7 @@ af_err af_moddims(af_array *out, af_array in, unsigned ndims, const dim_t *dims)
   BEGIN();
   bl_tensor source, shape, result;
   TRY(bl_af_input(call, in, "in", &source));
+  if (ndims == 0) return bl_af_give(call, &source, out);
   TRY(bl_af_read_dims(call, ndims, dims, &shape));
   REQUIRE(AF_ERR_SIZE, bl_tensor_count(&shape) == bl_tensor_count(&source),
           "in has dims %s; the new dims %s must have as many elements", DIMS(&source),
