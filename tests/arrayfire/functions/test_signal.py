@@ -63,6 +63,12 @@ def test_convolutions(call, rng, types, rank):
             same(got, wanted) if dtype == "i4" else close(got, wanted, dtype)
 
 
+def test_a_convolved_mask_holds_counts(call):
+    counts = call("convolve1", np.array([1, 1, 0, 1], bool), np.ones(3, "f4"), 0, SPATIAL)
+    same(counts.view("i1"), [2, 2, 2, 1], "i1")
+    assert counts.dtype == bool
+
+
 def test_separable_convolution(call, rng):
     x, down, across = (small(rng, shape, "f4") for shape in (SHAPE, 4, 3))
     for expands in (0, 1):

@@ -63,8 +63,11 @@ static bl_af_storage *storage_of(const bl_af_call *call, const bl_tensor *x) {
 
 // Moves `x` to an output, unless it is a view of an array already.
 static af_err store(bl_af_call *call, bl_tensor *x, bl_dtype dtype) {
+  if (dtype == BL_BOOL) {
+    *x = AS(BL_I8, *x);
+    x->dtype = BL_BOOL;
+  }
   TRY_STATUS(call->plan->status);
-  if (dtype == BL_BOOL && x->dtype == BL_I8) x->dtype = BL_BOOL;
   if (x->dtype == dtype && storage_of(call, x)) return AF_SUCCESS;
   const bl_tensor source = *x;
   TRY(bl_af_output(call, dtype, &source, x));

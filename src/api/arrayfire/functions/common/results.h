@@ -53,7 +53,7 @@ typedef struct {
 void bl_af_drop(bl_af_kept *kept);
 #define KEPT(name) __attribute__((cleanup(bl_af_drop))) bl_af_kept name = {0}
 
-// In this and the functions below, s8 that is to be b8 keeps its chars.
+// In this and the functions below, a result that is to be b8 keeps its numbers, as chars.
 af_err bl_af_keep(bl_af_call *call, bl_tensor x, bl_dtype dtype, bl_af_kept *kept);
 
 // The tensor of a kept value, in a later plan.
