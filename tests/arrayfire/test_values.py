@@ -8,24 +8,10 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .binding import BACKEND_CODES, DTYPES, AfError, ArrayFire, code, dims, four
+from .binding import DTYPES, AfError, code, dims, four
 
 SHAPE = (5, 4, 3, 2)
 SPAN = (1, 1, 0)
-
-
-@pytest.fixture(scope="module")
-def af(acl, toolkit, settings):
-    """Ending the session stops the runtime, as the other tests of this process expect."""
-    with acl.session(**settings):
-        library = ArrayFire(toolkit)
-        library.call("set_backend", BACKEND_CODES[settings["backend"]])
-        yield library
-
-
-@pytest.fixture
-def rng():
-    return np.random.default_rng(7)
 
 
 @pytest.fixture

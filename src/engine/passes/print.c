@@ -18,7 +18,9 @@ static const char *const PRIMITIVES[BL_PRIMITIVE_COUNT] = {
     [BL_GATHER_REDUCE] = "gather-reduce",
     [BL_SORT] = "sort",
     [BL_MATMUL] = "matmul",
+    [BL_GROUPED_MATMUL] = "grouped-matmul",
     [BL_LIBRARY] = "library",
+    [BL_LITERAL] = "literal",
     [BL_ARG_SCAN] = "arg-scan",
     [BL_COMPACT] = "compact",
     [BL_EXPAND] = "expand",
@@ -28,6 +30,7 @@ static const char *const PRIMITIVES[BL_PRIMITIVE_COUNT] = {
     [BL_NORMALISE] = "normalise",
     [BL_ATTENTION] = "attention",
     [BL_ATTENTION_GRADIENT] = "attention-gradient",
+    [BL_PAGED_ATTENTION] = "paged-attention",
     [BL_DEPTHWISE] = "depthwise",
     [BL_DEPTHWISE_GRADIENT] = "depthwise-gradient",
 };
