@@ -111,7 +111,8 @@ aclError aclSetTensorFormat(aclTensorDesc *desc, aclFormat format) {
 int64_t bl_acl_plain_size(const aclTensorDesc *desc) {
   const description *self = (description *)bl_handle_peek(BL_HANDLE_TENSOR_DESCRIPTION, desc);
   // Belay never rearranges a weight into FRACTAL_NZ, so that tag too goes with row-major order.
-  if (!self || (self->stored_format != self->format && self->stored_format != ACL_FORMAT_FRACTAL_NZ)) {
+  if (!self ||
+      (self->stored_format != self->format && self->stored_format != ACL_FORMAT_FRACTAL_NZ)) {
     return -1;
   }
   int64_t size = (int64_t)aclDataTypeSize(self->type);
@@ -130,6 +131,14 @@ aclDataBuffer *aclCreateDataBuffer(void *data, size_t size) {
 
 aclError aclDestroyDataBuffer(const aclDataBuffer *dataBuffer) {
   return destroy(__func__, BL_HANDLE_DATA_BUFFER, dataBuffer);
+}
+
+aclError aclUpdateDataBuffer(aclDataBuffer *dataBuffer, void *data, size_t size) {
+  data_buffer *self = FIND(BL_HANDLE_DATA_BUFFER, dataBuffer);
+  if (!self) return ACL_ERROR_INVALID_PARAM;
+  self->data = data;
+  self->size = size;
+  return ACL_SUCCESS;
 }
 
 void *aclGetDataBufferAddr(const aclDataBuffer *dataBuffer) {
@@ -170,7 +179,8 @@ static void free_attributes(bl_object *object) {
 }
 
 aclopAttr *aclopCreateAttr(void) {
-  return publish(__func__, BL_HANDLE_ATTRIBUTES, calloc(1, sizeof(attribute_set)), free_attributes);
+  attribute_set *self = calloc(1, sizeof *self);
+  return publish(__func__, BL_HANDLE_ATTRIBUTES, (bl_object *)self, free_attributes);
 }
 
 void aclopDestroyAttr(const aclopAttr *attr) {

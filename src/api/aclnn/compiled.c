@@ -157,7 +157,9 @@ static aclnnStatus run_phases(const bl_compiled_operator *op, const bl_slot_valu
   aclnnStatus code = op->phase_one(values, &workspace_size, &handle);
   if (code != ACLNN_SUCCESS) return code;
   // The program has no workspace to give, so the checks must not ask for one.
-  ((bl_executor *)bl_handle_peek(BL_HANDLE_EXECUTOR, handle))->workspace_size = 0;
+  bl_executor *executor = (bl_executor *)bl_handle_peek(BL_HANDLE_EXECUTOR, handle);
+  executor->workspace_size = 0;
+  executor->plan.shares_entry = true;
   code = bl_executor_launch(op->op->name, NULL, 0, handle, stream);
   if (bl_handle_peek(BL_HANDLE_EXECUTOR, handle)) (void)aclDestroyAclOpExecutor(handle);
   return code;

@@ -172,7 +172,8 @@ static af_err apply(bl_af_call *call, bl_af_recipe recipe, typing rule, af_array
             rule & STRETCHES ? "each must be equal or 1" : "outside a batch they must be equal");
     recipe.dtype = i == 0 ? view->dtype : bl_af_promote(recipe.dtype, view->dtype);
   }
-  TRY(check_type(call, rule, recipe.dtype));
+  // As in ArrayFire, an empty array has any type that is wanted.
+  if (bl_tensor_count(&shape) > 0) TRY(check_type(call, rule, recipe.dtype));
   if (rule & IN_FLOATS && bl_dtype_category(recipe.dtype) < BL_CATEGORY_FLOAT) {
     recipe.dtype = BL_F32;
   }

@@ -207,6 +207,7 @@ static function *const FUNCTIONS[] = {
     [BL_EXPR_ATAN] = arc_tangent,
     [BL_EXPR_SINH] = hyperbolic_sine,
     [BL_EXPR_COSH] = hyperbolic_cosine,
+    [BL_EXPR_TANH] = hyperbolic_tangent,
     [BL_EXPR_ASINH] = area_sine,
     [BL_EXPR_ACOSH] = area_cosine,
     [BL_EXPR_ATANH] = area_tangent,

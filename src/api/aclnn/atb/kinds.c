@@ -1,5 +1,5 @@
 // The ATB operations that Belay has, as translations onto its operators.
-#include "api/atb/kind.h"
+#include "api/aclnn/atb/kind.h"
 #include "ops/attention/attention.h"
 #include "ops/attention/kv_cache.h"
 #include "ops/attention/rotary.h"
@@ -20,10 +20,9 @@ static bl_status require_option(const char *name, int value, int supported) {
 
 static bl_status view_as(bl_tensor *tensor, int rank, const int64_t *dims) {
   const bl_tensor given = *tensor, wanted = bl_shape(rank, dims);
-  BL_REQUIRE(bl_tensor_count(&given) == bl_tensor_count(&wanted) &&
-                 bl_reshape(&given, rank, dims, tensor),
-             "%s has shape %s, which does not hold %s", given.name, BL_SHAPE(&given),
-             BL_SHAPE(&wanted));
+  BL_REQUIRE(
+      bl_tensor_count(&given) == bl_tensor_count(&wanted) && bl_reshape(&given, rank, dims, tensor),
+      "%s has shape %s, which does not hold %s", given.name, BL_SHAPE(&given), BL_SHAPE(&wanted));
   return BL_OK;
 }
 
@@ -153,8 +152,7 @@ static bl_status build_paged_attention(bl_plan *plan, bl_atb_call *call, const v
   int64_t *numbers = NULL;
   BL_TRY(bl_atb_take_from_host(call, 4, lengths.name, &numbers, &lengths.count));
   lengths.values = numbers;
-  return bl_op_paged_attention(plan, &query, &keys, &values, &table, &lengths, NULL, self->scale,
-                               &out);
+  return bl_op_paged_attention(plan, &query, &keys, &values, &table, &lengths, self->scale, &out);
 }
 
 const bl_atb_kind BL_ATB_PAGED_ATTENTION = {"PagedAttentionOperation",
