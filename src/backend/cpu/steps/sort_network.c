@@ -194,12 +194,13 @@ ALWAYS_INLINE bool order_values(const network_job *job, const uint32_t *restrict
 }
 
 ALWAYS_INLINE void sort(const network_job *job, batch keys, batch out) {
-  batch bits;
-  if (job->gives_values && order_values(job, keys[0], out)) return;
-  if (job->gives_values) memcpy(bits, keys, job->length * sizeof *bits);
-  order(job, keys, out);
-  for (int i = 0; i < job->length && job->gives_values; i++) {
-    EACH_LINE out[i][line] = bits[out[i][line]][line];
+  if (!job->gives_values) {
+    order(job, keys, out);
+  } else if (!order_values(job, keys[0], out)) {
+    batch bits;
+    memcpy(bits, keys, job->length * sizeof *bits);
+    order(job, keys, out);
+    for (int i = 0; i < job->length; i++) EACH_LINE out[i][line] = bits[out[i][line]][line];
   }
 }
 
