@@ -197,7 +197,7 @@ ALWAYS_INLINE void sort(const network_job *job, batch keys, batch out) {
   if (!job->gives_values) {
     order(job, keys, out);
   } else if (!order_values(job, keys[0], out)) {
-    batch bits;
+    batch bits = {{0}};
     memcpy(bits, keys, job->length * sizeof *bits);
     order(job, keys, out);
     for (int i = 0; i < job->length; i++) EACH_LINE out[i][line] = bits[out[i][line]][line];
