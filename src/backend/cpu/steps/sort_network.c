@@ -197,7 +197,7 @@ ALWAYS_INLINE void sort(const network_job *job, batch keys, batch out) {
   if (!job->gives_values) {
     order(job, keys, out);
   } else if (!order_values(job, keys[0], out)) {
-    batch bits = {{0}};
+    batch bits;
     memcpy(bits, keys, job->length * sizeof *bits);
     order(job, keys, out);
     for (int i = 0; i < job->length; i++) EACH_LINE out[i][line] = bits[out[i][line]][line];
@@ -234,24 +234,25 @@ static void run_item(const void *context, int64_t item, void *scratch) {
   }
 }
 
-// Returns whether the step suits a network.
-static bool find_loops(const bl_step *step, const bl_tensor operands[], bl_loop_nest *out_nest) {
+static bl_loop_nest loops_of(const bl_step *step, const bl_tensor operands[]) {
+  bl_loop_nest nest;
+  bl_loop_nest_init(&nest, operands, 2, INPUT, step->axes);
+  bl_loop_nest_promote_fastest(&nest, false, BL_COLUMNS);
+  bl_loop_nest_promote_fastest(&nest, true, BL_ROWS);
+  return nest;
+}
+
+static bool suits_network(const bl_step *step, const bl_tensor operands[]) {
   const int64_t length = operands[OUT].dims[__builtin_ctz(step->axes)];
-  if (length < 2 || length > LONGEST || bl_dtype_size(step->dtype) > 4) return false;
-  bl_loop_nest_init(out_nest, operands, 2, INPUT, step->axes);
-  bl_loop_nest_promote_fastest(out_nest, false, BL_COLUMNS);
-  bl_loop_nest_promote_fastest(out_nest, true, BL_ROWS);
-  return !bl_overlaps_itself(&operands[OUT]);
+  return length >= 2 && length <= LONGEST && bl_dtype_size(step->dtype) <= 4 &&
+         loops_of(step, operands).loops[BL_COLUMNS].length >= BATCH / 2 &&
+         !bl_overlaps_itself(&operands[OUT]);
 }
 
-static bool fills_batches(const bl_loop_nest *nest) {
-  return nest->loops[BL_COLUMNS].length >= BATCH / 2;
-}
-
-static bl_status sort_lines(const bl_bound_step *bound, const bl_loop_nest *nest) {
+static bl_status sort_lines(const bl_bound_step *bound) {
   const bl_step *step = bound->step;
-  const int64_t length = nest->loops[BL_ROWS].length;
-  network_job job = {.tiling = {.nest = *nest, .extent = {BATCH, length}},
+  const int64_t length = bound->operands[OUT].dims[__builtin_ctz(step->axes)];
+  network_job job = {.tiling = {.nest = loops_of(step, bound->operands), .extent = {BATCH, length}},
                      .gives_values = step->primitive == BL_SORT_VALUES,
                      .dtype = bl_key_dtype(step->dtype),
                      .flip = step->combiner == BL_MAXIMUM ? UINT32_MAX : 0,
@@ -263,31 +264,24 @@ static bl_status sort_lines(const bl_bound_step *bound, const bl_loop_nest *nest
 #endif
   make_network(&job);
   const bl_dtype result = job.gives_values ? job.dtype : BL_I32;
-  bl_accessor_open_input(&job.input, bound, nest, INPUT, job.dtype, job.dtype);
-  bl_accessor_open_output(&job.out, bound, nest, OUT, result, result);
+  bl_accessor_open_input(&job.input, bound, &job.tiling.nest, INPUT, job.dtype, job.dtype);
+  bl_accessor_open_output(&job.out, bound, &job.tiling.nest, OUT, result, result);
   job.tiles = bl_tiling_count(&job.tiling, BL_UNMARKED_LOOPS);
   job.items = bl_item_count(bl_tensor_count(&bound->operands[OUT]), GRAIN, job.tiles);
   return bl_thread_pool_run(job.items, run_item, &job);
 }
 
 bool bl_cpu_sort_by_network(const bl_bound_step *bound, bl_status *out_status) {
-  bl_loop_nest nest;
-  if (!find_loops(bound->step, bound->operands, &nest) || !fills_batches(&nest)) return false;
-  *out_status = sort_lines(bound, &nest);
+  if (!suits_network(bound->step, bound->operands)) return false;
+  *out_status = sort_lines(bound);
   return true;
 }
 
 // A conversion would change the bits of a narrower float's NaN.
 bool bl_cpu_fuses_sort_values(const bl_step *step, const bl_tensor *const operands[]) {
-  bl_loop_nest nest;
   return step->dtype != BL_F16 && step->dtype != BL_BF16 &&
-         find_loops(step, (const bl_tensor[]){*operands[OUT], *operands[INPUT]}, &nest) &&
-         fills_batches(&nest);
+         suits_network(step, (const bl_tensor[]){*operands[OUT], *operands[INPUT]});
 }
 
 // A group's tile may have few lines, but has the whole of each.
-bl_status bl_cpu_sort_values(const bl_bound_step *bound) {
-  bl_loop_nest nest;
-  (void)find_loops(bound->step, bound->operands, &nest);
-  return sort_lines(bound, &nest);
-}
+bl_status bl_cpu_sort_values(const bl_bound_step *bound) { return sort_lines(bound); }
