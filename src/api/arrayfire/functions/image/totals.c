@@ -95,12 +95,14 @@ typedef struct {
 } slide;
 
 static af_err count_windows(bl_af_call *call, slide along, char letter, int64_t *out_count) {
-  REQUIRE(AF_ERR_ARG,
-          along.width > 0 && along.step > 0 && along.pad >= 0 && along.length > 0 &&
-              BL_MAX(along.pad, along.length) <= INT32_MAX / 4,
-          "o%c is %lld, w%c is %lld, s%c is %lld and p%c is %lld; the first three must be "
-          "positive, the padding must not be negative, and it and the length must be below 2^29",
-          letter, along.length, letter, along.width, letter, along.step, letter, along.pad);
+  REQUIRE(AF_ERR_ARG, along.width > 0 && along.step > 0,
+          "w%c is %lld and s%c is %lld; both must be positive", letter, along.width, letter,
+          along.step);
+  REQUIRE(AF_ERR_SIZE,
+          along.length > 0 && along.pad >= 0 && BL_MAX(along.pad, along.length) < 1 << 29,
+          "o%c is %lld and p%c is %lld; the first must be from 1, the second from 0, and both "
+          "below 2^29",
+          letter, along.length, letter, along.pad);
   const int64_t slack = along.length + 2 * along.pad - along.width;
   REQUIRE(AF_ERR_SIZE, slack >= 0, "w%c is %lld; it must fit the %lld elements with their padding",
           letter, along.width, along.length + 2 * along.pad);
