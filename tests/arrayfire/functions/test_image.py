@@ -202,9 +202,10 @@ def test_saving(call, rng, tmp_path):
     np.testing.assert_allclose(call("load_image", bytes(path), False)[..., 0, 0], ramp, atol=3)
 
     file = c_void_p()
-    call.raw("save_image_memory", byref(file), pixels, 13)
-    same(call("load_image_memory", file), pixels, "f4")
-    call.raw("delete_image_memory", file)
+    for image, png_or_bmp in ((pixels, 13), (pixels[..., 0], 0)):
+        call.raw("save_image_memory", byref(file), image, png_or_bmp)
+        same(call("load_image_memory", file), image, "f4")
+        call.raw("delete_image_memory", file)
     with pytest.raises(AfError, match="has been deleted"):
         call("load_image_memory", file)
 

@@ -80,7 +80,7 @@ void bl_af_drop(bl_af_kept *kept) { bl_af_storage_release(kept->storage); }
 af_err bl_af_keep(bl_af_call *call, bl_tensor x, bl_dtype dtype, bl_af_kept *kept) {
   TRY(store(call, &x, dtype));
   bl_af_drop(kept);
-  *kept = (bl_af_kept){storage_of(call, &x), x};
+  *kept = (bl_af_kept){(bl_af_storage *)bl_plan_buffers(call->plan)[x.buffer].owner, x};
   kept->storage->users++;
   return AF_SUCCESS;
 }

@@ -19,6 +19,7 @@ enum { LONGEST_JPEG_SIDE = 65535, JPEG_QUALITY = 75 };
 typedef struct encoded {
   char *bytes;
   size_t size;
+  int64_t channels;  // of the array that was saved; stb gives a grey BMP or JPEG three
   struct encoded *next;
 } encoded;
 
@@ -153,6 +154,7 @@ static af_err encode(bl_af_call *call, af_array in, af_image_format format, bool
               (channels < 4 && BL_MAX(bl_af_dim(&x, 0), bl_af_dim(&x, 1)) <= LONGEST_JPEG_SIDE),
           "in has dims %s; JPEG has no fourth channel, and no side above %d", DIMS(&x),
           LONGEST_JPEG_SIDE);
+  out->channels = channels;
   const bl_tensor levels = is_native ? x : in_eight_bits(call, x);
   void *pixels = malloc(count);
   REQUIRE(AF_ERR_NO_MEM, pixels, "no host memory for %" PRId64 " bytes of pixels", count);
@@ -215,7 +217,7 @@ af_err af_save_image_memory(void **ptr, af_array in, af_image_format format) {
   TRY(encode(call, in, format, false, &image));
   encoded *file = malloc(sizeof *file);
   REQUIRE(AF_ERR_NO_MEM, file, "no host memory for an image");
-  *file = (encoded){image.bytes, image.size, held};
+  *file = (encoded){image.bytes, image.size, image.channels, held};
   image.bytes = NULL;
   *ptr = held = file;
   return AF_SUCCESS;
@@ -229,14 +231,13 @@ static af_err find_held(bl_af_call *call, const void *ptr, encoded ***out_link) 
   return AF_SUCCESS;
 }
 
-// The image keeps the channels that the file has.
 af_err af_load_image_memory(af_array *out, const void *ptr) {
   BEGIN();
   encoded **link = NULL;
   bl_tensor x;
   TRY(find_held(call, ptr, &link));
   TRY(decode(call, *link, "the image", &x));
-  return bl_af_deliver(call, x, BL_F32, out);
+  return bl_af_deliver(call, bl_af_along(x, 2, 0, (*link)->channels), BL_F32, out);
 }
 
 af_err af_delete_image_memory(void *ptr) {
