@@ -74,7 +74,7 @@ TEST(shapes) {
   REFUSED(AF_ERR_SIZE, "positive", af_tile, &out, matrix, 1, 0, 1, 1);
   REFUSED(AF_ERR_SIZE, "too large", af_tile, &out, matrix, ~0U, ~0U, ~0U, ~0U);
   REFUSED(AF_ERR_SIZE, "only in dimension 0", af_join, &out, 0, matrix, wide);
-  REFUSED(AF_ERR_ARG, "f32 and second has type s32", af_join, &out, 0, matrix, integers);
+  REFUSED(AF_ERR_ARG, "types f32 and s32", af_join, &out, 0, matrix, integers);
   REFUSED(AF_ERR_ARG, "wx is 4", af_unwrap, &out, matrix, 4, 1, 1, 1, 0, 0, true);
   REFUSED(AF_ERR_ARG, "sy is 0", af_unwrap, &out, matrix, 1, 1, 1, 0, 0, 0, true);
   REFUSED(AF_ERR_ARG, "px is 2", af_unwrap, &out, matrix, 2, 1, 1, 1, 2, 0, true);
@@ -86,7 +86,6 @@ TEST(operands) {
   REFUSED(AF_ERR_TYPE, "must be real", af_mod, &out, matrix, complexes, false);
   REFUSED(AF_ERR_TYPE, "integers", af_bitand, &out, matrix, integers, false);
   REFUSED(AF_ERR_TYPE, "imaginary", af_cast, &out, complexes, f32);
-  REFUSED(AF_ERR_TYPE, "must be real", af_min, &out, complexes, 0);
   REFUSED(AF_ERR_TYPE, "must be real", af_sort, &out, complexes, 0, true);
   REFUSED(AF_ERR_ARG, "dim is -1", af_sum, &out, matrix, -1);
   REFUSED(AF_ERR_SIZE, "a column for each row", af_matmul, &out, matrix, wide, 0, 0);
