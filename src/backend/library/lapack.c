@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "backend/library/host.h"
 #include "backend/library/openblas.h"
@@ -64,6 +65,17 @@ static void solve(const lapack_job *job, const bl_lapack *lapack, char *const at
   }
 }
 
+// The bytes of gesdd's integers and, for the complex form, of its real numbers, by LAPACK's rule
+// for a tall matrix.
+static size_t svd_numbers_size(const lapack_job *job) {
+  const bl_dtype dtype = job->bound->step->dtype;
+  const size_t m = job->rows, n = job->columns, integers = sizeof(int) * INTEGERS_A_VALUE * n;
+  if (!bl_dtype_is_complex(dtype)) return integers;
+  const bool has_vectors = job->bound->step->output_count > BL_SVD_U;
+  const size_t reals = n * (has_vectors ? BL_MAX(5 * n + 7, 2 * m + 2 * n + 1) : 7);
+  return integers + BL_ROUND_UP(reals, 2) * (bl_dtype_size(dtype) / 2);
+}
+
 // The workspace holds elements, then integers, and then the real numbers of the complex form.
 static void decompose(const lapack_job *job, const bl_lapack *lapack, char *const at[], void *work,
                       int length) {
@@ -78,6 +90,25 @@ static void decompose(const lapack_job *job, const bl_lapack *lapack, char *cons
     lapack->gesdd_(mode, m, n, at[0], m, at[BL_SVD_VALUES], at[BL_SVD_U], m, at[BL_SVD_VH], n, work,
                    &length, integers, at[1], 1);
   }
+}
+
+// OpenBLAS's complex gemv reads one element past the end of a row, which lies a column past the end
+// of its matrix. So the two whose rows gesdd takes lie at the end of the workspace, before a spare
+// column.
+static size_t svd_copies_size(const lapack_job *job) {
+  const bl_dtype dtype = job->bound->step->dtype;
+  const size_t m = job->rows, n = job->columns;
+  return bl_dtype_is_complex(dtype) ? (m * n + n * n + m) * bl_dtype_size(dtype) : 0;
+}
+
+static void decompose_copies(const lapack_job *job, const bl_lapack *lapack, char *at[],
+                             char *work) {
+  const size_t size = bl_member_size(job->bound->operands);
+  char *copies = work + work_elements_size(job) + svd_numbers_size(job), *vh = at[BL_SVD_VH];
+  at[0] = memcpy(copies, at[0], size);
+  at[BL_SVD_VH] = copies + size;
+  decompose(job, lapack, at, work, job->work_length);
+  if (vh) memcpy(vh, copies + size, bl_member_size(&job->bound->operands[BL_SVD_VH]));
 }
 
 static void call(const lapack_job *job, const bl_lapack *lapack, int64_t matrix, int64_t part,
@@ -104,7 +135,11 @@ static void call(const lapack_job *job, const bl_lapack *lapack, int64_t matrix,
                      &info);
       break;
     case BL_ROUTINE_SVD:
-      decompose(job, lapack, at, work, *length);
+      if (bl_dtype_is_complex(bound->step->dtype)) {
+        decompose_copies(job, lapack, at, work);
+      } else {
+        decompose(job, lapack, at, work, *length);
+      }
       break;
     default:
       solve(job, lapack, at, part);
@@ -147,15 +182,6 @@ static double ask_svd_work_length(const lapack_job *job) {
   return job->is_double ? answer.wide[0] : (double)answer.single * (1 + FLT_EPSILON);
 }
 
-// The bytes of the complex gesdd's real workspace, by LAPACK's rule for a tall matrix.
-static size_t svd_reals_size(const lapack_job *job) {
-  const bl_dtype dtype = job->bound->step->dtype;
-  if (!bl_dtype_is_complex(dtype)) return 0;
-  const size_t m = job->rows, n = job->columns;
-  const bool has_vectors = job->bound->step->output_count > BL_SVD_U;
-  return n * (has_vectors ? BL_MAX(5 * n + 7, 2 * m + 2 * n + 1) : 7) * (bl_dtype_size(dtype) / 2);
-}
-
 static void size_work(lapack_job *job) {
   const bl_routine_kind kind = job->bound->step->routine.kind;
   double length = 0;
@@ -163,7 +189,7 @@ static void size_work(lapack_job *job) {
     length = (double)job->columns * BL_MIN(job->rows, PANEL);
   } else if (kind == BL_ROUTINE_SVD) {
     length = ask_svd_work_length(job);
-    job->work_size = sizeof(int) * INTEGERS_A_VALUE * job->columns + svd_reals_size(job);
+    job->work_size = svd_numbers_size(job) + svd_copies_size(job);
   }
   job->work_length = (int)BL_MIN(length, INT_MAX);
   job->work_size += work_elements_size(job);
