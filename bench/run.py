@@ -26,11 +26,14 @@ class Suite:
 
 SUITES = [
     Suite("wide_cases", "wide", "performance.md", "wide"),
+    Suite("expert_cases", "experts", "performance.md", "experts", names_machine=False),
     Suite("arrayfire_cases", "ArrayFire", "arrayfire.md", "speed"),
     Suite("offload_cases", "OpenMP", "openmp.md", "offload"),
     Suite("kernel_cases", "Ascend", "kernel-language.md", "kernels"),
+    Suite("model_cases", "compiled", "models.md", "models"),
     Suite("llama_cases", "llama", "performance.md", "llama.cpp", names_machine=False),
     Suite("pytorch_cases", "PyTorch", "performance.md", "torch_npu", names_machine=False),
+    Suite("vllm_cases", "vLLM", "vllm.md", "speed"),
     Suite("checking_cases", "Growth", "performance.md", "checks", names_machine=False),
     Suite("checked_training_cases", "checked training", "pytorch.md", "cost", names_machine=False),
 ]
@@ -113,6 +116,8 @@ def main() -> None:
     os.environ["OPENBLAS_THREAD_TIMEOUT"] = "20"
     # Otherwise `import torch` loads torch_npu, which fails where no toolkit is selected.
     os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"
+    # Otherwise ONNX Runtime reports on each model to its makers.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     sys.path.append(str(PROJECT / "tests"))
 
     prefix = Path(os.environ.get("BELAY_PREFIX", PROJECT / "build/release"))

@@ -210,3 +210,9 @@ def test_constants_alone_are_worked_out(af):
     four = af("constant", c_double(4), *dims((3, 2)), code("f4"))
     check(af("cplx2", af("sqrt", four), four, False), np.full((3, 2), 2 + 4j, "c8"))
     check(af("sqrt", af("cplx", four)), np.full((3, 2), 2, "c8"))
+
+
+def test_an_empty_array_may_have_any_type(af):
+    empty = np.zeros(0, "f4")
+    check(af("bitand", empty, empty, False), empty)
+    check(af("select", empty, empty, empty), empty)

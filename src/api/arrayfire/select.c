@@ -36,8 +36,8 @@ static af_err read_choice(bl_af_call *call, af_array cond, side a, side b, bl_af
   TRY(bl_af_add_operand(call, recipe, cond, "cond"));
   TRY(add_side(call, recipe, a, "a"));
   TRY(add_side(call, recipe, b, "b"));
-  REQUIRE(AF_ERR_ARG, VIEW(COND)->dtype == BL_BOOL, "cond has type %s; it must be b8",
-          bl_af_type_name(VIEW(COND)->dtype));
+  REQUIRE(AF_ERR_ARG, VIEW(COND)->dtype == BL_BOOL || bl_tensor_count(VIEW(COND)) == 0,
+          "cond has type %s; it must be b8", bl_af_type_name(VIEW(COND)->dtype));
   REQUIRE(AF_ERR_ARG, a.is_scalar || b.is_scalar || VIEW(A)->dtype == VIEW(B)->dtype,
           "a has type %s and b has type %s; they must be the same", bl_af_type_name(VIEW(A)->dtype),
           bl_af_type_name(VIEW(B)->dtype));
