@@ -32,6 +32,7 @@ typedef enum {
   BL_HANDLE_DATASET,
   BL_HANDLE_ATTRIBUTES,
   BL_HANDLE_ARRAYFIRE_ARRAY,
+  BL_HANDLE_ARRAYFIRE_ENGINE,
 } bl_handle_kind;
 
 // On success the table takes over the caller's reference to `object`.

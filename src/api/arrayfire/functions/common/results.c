@@ -63,8 +63,11 @@ static bl_af_storage *storage_of(const bl_af_call *call, const bl_tensor *x) {
 
 // Moves `x` to an output, unless it is a view of an array already.
 static af_err store(bl_af_call *call, bl_tensor *x, bl_dtype dtype) {
+  if (dtype == BL_BOOL) {
+    *x = AS(BL_I8, *x);
+    x->dtype = BL_BOOL;
+  }
   TRY_STATUS(call->plan->status);
-  if (dtype == BL_BOOL && x->dtype == BL_I8) x->dtype = BL_BOOL;
   if (x->dtype == dtype && storage_of(call, x)) return AF_SUCCESS;
   const bl_tensor source = *x;
   TRY(bl_af_output(call, dtype, &source, x));
@@ -77,7 +80,7 @@ void bl_af_drop(bl_af_kept *kept) { bl_af_storage_release(kept->storage); }
 af_err bl_af_keep(bl_af_call *call, bl_tensor x, bl_dtype dtype, bl_af_kept *kept) {
   TRY(store(call, &x, dtype));
   bl_af_drop(kept);
-  *kept = (bl_af_kept){storage_of(call, &x), x};
+  *kept = (bl_af_kept){(bl_af_storage *)bl_plan_buffers(call->plan)[x.buffer].owner, x};
   kept->storage->users++;
   return AF_SUCCESS;
 }

@@ -1,6 +1,7 @@
 // Reductions: along a dimension, of all the elements, by key and with indices.
 #include "af/algorithm.h"
 #include "api/arrayfire/functions/reduce/lines.h"
+#include "api/arrayfire/lazy.h"
 #include "ops/index/select.h"
 
 typedef struct {
@@ -72,9 +73,17 @@ static bl_tensor reduce(bl_af_call *call, reduction kind, bl_tensor source, int 
   return x;
 }
 
+// A pending expression joins the reduction's plan.
+static af_err read_terms(bl_af_call *call, af_array in, bl_tensor *out_tensor) {
+  TRY(bl_af_term(call, in, "in", out_tensor));
+  *out_tensor = bl_af_stored(call, out_tensor);
+  return AF_SUCCESS;
+}
+
 static af_err reduce_to_array(bl_af_call *call, reduction kind, af_array *out, af_array in,
                               int dim) {
-  READ(x, in, BL_AF_ANY);
+  bl_tensor x;
+  TRY(read_terms(call, in, &x));
   const bl_tensor result = reduce(call, kind, x, dim);
   return bl_af_deliver(call, result, result.dtype, out);
 }
@@ -86,7 +95,8 @@ static bl_tensor count_all(bl_af_call *call, bl_tensor x) {
 
 static af_err reduce_to_number(bl_af_call *call, reduction kind, double *real, double *imag,
                                af_array in) {
-  READ(x, in, BL_AF_ANY);
+  bl_tensor x;
+  TRY(read_terms(call, in, &x));
   const bool counts = kind.is_of_truths && kind.combiner == BL_SUM;
   return bl_af_deliver_number(call, counts ? count_all(call, x) : reduce(call, kind, x, ALL_DIMS),
                               real, imag);
