@@ -144,13 +144,24 @@ af_err bl_af_reshaped(bl_af_call *call, const bl_tensor *tensor, const bl_tensor
   return AF_SUCCESS;
 }
 
+static int64_t users_outside_plan(const bl_af_call *call, const bl_af_storage *storage) {
+  int64_t users = storage->users;
+  for (int32_t i = 0; i < call->plan->buffers.count; i++) {
+    users -= bl_plan_buffers(call->plan)[i].owner == storage;
+  }
+  return users;
+}
+
+bool bl_af_is_part_of_another(const bl_af_call *call, const bl_af_array *array) {
+  const bl_af_storage *storage = array->storage;
+  const size_t size = bl_tensor_count(&array->view) * bl_dtype_size(array->view.dtype);
+  return storage && size > 0 && size < storage->first_size &&
+         users_outside_plan(call, storage) - storage->readers > 1;
+}
+
 bool bl_af_in_place(bl_af_call *call, const bl_af_array *array, bl_tensor *out_tensor) {
   if (!array->storage || !bl_tensor_is_dense(&array->view)) return false;
-  int64_t handles = array->storage->users;
-  for (int32_t i = 0; i < call->plan->buffers.count; i++) {
-    handles -= bl_plan_buffers(call->plan)[i].owner == array->storage;
-  }
-  if (handles > 1) return false;
+  if (users_outside_plan(call, array->storage) > 1) return false;
   *out_tensor = array->view;
   out_tensor->buffer = bl_af_add_buffer(call, array->storage, out_tensor->name, BL_OUTPUT);
   bl_af_note_argument(call, out_tensor);

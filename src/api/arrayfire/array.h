@@ -70,6 +70,9 @@ af_err bl_af_reshaped(bl_af_call *call, const bl_tensor *tensor, const bl_tensor
 // For an input's array: whether the plan may overwrite it. If so, gives the dense tensor to write.
 bool bl_af_in_place(bl_af_call *call, const bl_af_array *array, bl_tensor *out_tensor);
 
+// For an input's array: whether it views only some of a storage that other handles view too.
+bool bl_af_is_part_of_another(const bl_af_call *call, const bl_af_array *array);
+
 // `tensor` as the input of a map: a constant loses its dims.
 bl_tensor bl_af_operand(const bl_tensor *tensor);
 

@@ -85,7 +85,8 @@ bl_status bl_af_storage_create(bl_af_session *session, size_t size, const bl_af_
                                bl_af_storage **out_storage) {
   bl_af_storage *storage = malloc(sizeof *storage + (recipe ? sizeof *recipe : 0));
   if (!storage) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for an array");
-  *storage = (bl_af_storage){.session = session, .size = BL_MAX(size, 1), .users = 1};
+  *storage =
+      (bl_af_storage){.session = session, .size = BL_MAX(size, 1), .first_size = size, .users = 1};
   if (recipe) storage->recipe = memcpy(storage + 1, recipe, sizeof *recipe);
   for (int i = 0; recipe && i < recipe->operand_count; i++) {
     bl_af_storage *operand = recipe->operands[i].storage;

@@ -12,8 +12,9 @@ typedef struct {
   bl_af_session *session;
   char *address;  // NULL until it is reserved
   size_t size;
-  int64_t users;    // handles, plans and recipes
-  int64_t readers;  // the recipes among those
+  size_t first_size;  // before it was rounded up
+  int64_t users;      // handles, plans and recipes
+  int64_t readers;    // the recipes among those
   bl_af_recipe *recipe;
   bool is_locked;   // the program may hold its address, so it outlives its users
   uint64_t census;  // the latest that counted it

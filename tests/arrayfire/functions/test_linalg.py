@@ -42,6 +42,18 @@ def test_gemm_and_dot(call, af, rng, types):
         same(square.numpy(), a[:3].conj().T)
 
 
+def test_a_part_of_an_array_is_refused_as_an_output(call, af):
+    ones, scales = np.ones((2, 2), "f4"), np.array([[1], [0]], "f4")
+    whole = af.array(np.zeros((2, 4), "f4"))
+    part = af("index_gen", whole, *af.indices([(0, 1, 1), (0, 1, 1)]))
+    arguments = 0, 0, scales[0].ctypes, ones, ones, scales[1].ctypes
+    with pytest.raises(AfError, match="a part of another array"):
+        call.raw("gemm", byref(part._as_parameter_), *arguments)
+    del whole
+    call.raw("gemm", byref(part._as_parameter_), *arguments)
+    same(part.numpy(), 2 * ones)
+
+
 def test_lu(call, af, rng, types):
     for dtype, a in cases(rng, types):
         lower, upper, rows = call("lu", a, outputs=3)

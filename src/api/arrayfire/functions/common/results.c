@@ -143,7 +143,15 @@ af_err bl_af_deliver_into(bl_af_call *call, bl_tensor x, bl_dtype dtype, af_arra
 
 af_err bl_af_deliver_reusing(bl_af_call *call, bl_tensor x, bl_dtype dtype, af_array *out) {
   REQUIRE_POINTER(out);
-  return *out ? bl_af_deliver_into(call, x, dtype, *out) : bl_af_deliver(call, x, dtype, out);
+  if (!*out) return bl_af_deliver(call, x, dtype, out);
+  // ArrayFire would write through to the whole array. Here views also stand for what it copies,
+  // such as a transpose, and those must not change.
+  bl_af_array *array = NULL;
+  TRY(bl_af_find_here(call, *out, "the output", &array));
+  REQUIRE(AF_ERR_NOT_SUPPORTED, !bl_af_is_part_of_another(call, array),
+          "the output is a part of another array, which Belay cannot write through; pass a null "
+          "output, and assign the result to that part");
+  return bl_af_deliver_into(call, x, dtype, *out);
 }
 
 af_err bl_af_to_host(bl_af_call *call, bl_tensor x, bl_dtype dtype, void *data) {
