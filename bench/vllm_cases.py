@@ -23,7 +23,7 @@ def rows(prefix: Path, thread_counts: list[int], rounds: int, pattern: str) -> I
         return
     threads = str(max(thread_counts))
     command = [str(prefix / "bin/belay"), "run", "--threads", threads, "--"]
-    command += [str(FOLDER / "bin/python"), str(PROJECT / "examples/vllm/speed.py")]
+    command += [str(FOLDER / "bin/python"), str(PROJECT / "examples/vllm/throughput.py")]
     command += ["--rounds", str(min(rounds, MOST_ROUNDS))]
     variables = os.environ | {"OMP_NUM_THREADS": threads, "TORCH_DEVICE_BACKEND_AUTOLOAD": "1"}
     for mode in modes:
