@@ -4,6 +4,8 @@ vLLM calls `register` in each of its processes. What is here computes with torch
 so it runs on the device and the checks see it. It runs in the user's own Python.
 """
 
+# mypy: disable-error-code="import-not-found,import-untyped"
+
 from __future__ import annotations
 
 import os
