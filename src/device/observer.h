@@ -42,7 +42,11 @@ typedef struct bl_observer {
   // The program has asked for work, which may now be queued, captured, done at once or refused.
   // `device` is BL_HOST for work that no stream will do.
   void (*requested)(const bl_task *task, int device);
-  // The task, which may be part of a replay, has its place in a stream. It has not started.
+  // A replay is to run the task that this one stands for. For a member of a task group, that is
+  // settled only just before it is submitted.
+  void (*replayed)(const bl_task *task, int device);
+  // The task, which may be part of a replay, has its place in a stream. It has not started. Behind
+  // a wait for a signal this comes late, once the signal is known (queue/admission.h).
   void (*submitted)(const bl_task *task, bl_point point);
   // The calling thread is about to do the work itself.
   void (*performing)(const bl_task *task);

@@ -78,6 +78,15 @@ TEST(a_stopped_stream_runs_nothing_and_keeps_saying_so) {
   assert_true(holds(bytes, 8, 7));
 }
 
+TEST(a_stopped_stream_waits_for_no_external_event) {
+  aclrtEvent never_recorded = NULL;
+  OK(aclrtCreateEventWithFlag(&never_recorded, ACL_EVENT_EXTERNAL));
+  OK(aclrtSetStreamFailureMode(stream, ACL_STOP_ON_FAILURE));
+  launch_failing(stream, "gather");
+  OK(aclrtStreamWaitEvent(stream, never_recorded));
+  REFUSED(aclrtSynchronizeStreamWithTimeout(stream, 60000), 507035, "gather");
+}
+
 TEST(a_stopped_stream_stops_those_that_wait_for_it) {
   uint8_t *bytes = device_bytes(8, 0);
   aclrtEvent event = NULL;
@@ -178,6 +187,7 @@ int main(void) {
       DEVICE_TEST(a_device_synchronise_reports_each_stream_in_turn),
       DEVICE_TEST(an_event_reports_only_the_faults_before_it),
       DEVICE_TEST(a_stopped_stream_runs_nothing_and_keeps_saying_so),
+      DEVICE_TEST(a_stopped_stream_waits_for_no_external_event),
       DEVICE_TEST(a_stopped_stream_stops_those_that_wait_for_it),
       DEVICE_TEST(each_replay_faults_under_the_task_name),
       DEVICE_TEST(the_exception_callback_hears_of_each_fault_before_the_synchronise_returns),

@@ -173,6 +173,42 @@ TEST(each_relation_ends_a_wait_whatever_writes_the_word) {
   OK(aclrtValueWait(word, 99, ACL_STREAM_WAIT_VALUE_EQ, stream));  // aclFinalize must not hang
 }
 
+TEST(a_replay_waits_again_if_a_fill_has_cleared_the_word) {
+  uint8_t *bytes = device_bytes(8, 0), *word = device_bytes(8, 0);
+  aclrtEvent cleared = NULL;
+  OK(aclrtCreateEvent(&cleared));
+  begin();
+  OK(aclrtValueWait(word, 1, ACL_STREAM_WAIT_VALUE_EQ, stream));
+  aclrtTaskGrp group = capture_fill(bytes, 0);
+  aclmdlRI graph = end();
+  // No wait uses this write, as when the word's memory has belonged to another event.
+  OK(aclrtValueWrite(word, 1, 0, other_stream));
+  OK(aclrtSynchronizeStream(other_stream));
+  OK(aclrtMemset(word, 8, 0, 8));
+  for (int round = 1; round <= 3; round++) {
+    shut_gate(stream);
+    OK(aclrtMemsetAsync(word, 8, 0, 8, stream));
+    OK(aclrtRecordEvent(cleared, stream));
+    OK(aclmdlRIExecuteAsync(graph, stream));
+    open_gate();
+    OK(aclrtSynchronizeEvent(cleared));
+    update_fill(group, bytes, round);
+    OK(aclrtValueWrite(word, 1, 0, other_stream));
+    OK(aclrtSynchronizeStream(stream));
+    assert_true(holds(bytes, 8, round));
+  }
+}
+
+TEST(finalising_ends_a_wait_whose_write_was_undone) {
+  uint8_t *word = device_bytes(8, 0);
+  shut_gate(stream);
+  OK(aclrtValueWrite(word, 1, 0, stream));
+  OK(aclrtMemsetAsync(word, 8, 0, 8, stream));
+  OK(aclrtValueWait(word, 1, ACL_STREAM_WAIT_VALUE_EQ, stream));
+  open_gate();
+  REFUSED(aclrtSynchronizeStreamWithTimeout(stream, 3), 507046, "time-out");
+}
+
 TEST(misplaced_calls_are_refused_and_change_nothing) {
   uint8_t *bytes = device_bytes(8, 0);
   aclrtTaskGrp none = NULL;
@@ -208,6 +244,8 @@ int main(void) {
       DEVICE_TEST(a_held_stream_takes_more_than_its_depth_and_can_be_destroyed),
       DEVICE_TEST(a_value_holds_a_replay_as_torch_npu_arranges_it),
       DEVICE_TEST(each_relation_ends_a_wait_whatever_writes_the_word),
+      DEVICE_TEST(a_replay_waits_again_if_a_fill_has_cleared_the_word),
+      DEVICE_TEST(finalising_ends_a_wait_whose_write_was_undone),
       DEVICE_TEST(misplaced_calls_are_refused_and_change_nothing),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

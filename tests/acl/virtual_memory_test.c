@@ -99,6 +99,20 @@ TEST(a_new_mapping_waits_for_work_on_the_old_one) {
   assert_true(holds(base, PAGE, 3) && holds(base + PAGE, PAGE, 2));
 }
 
+TEST(a_new_mapping_does_not_wait_for_a_held_stream) {
+  uint8_t *base = reserve(1);
+  aclrtEvent flag = NULL;
+  OK(aclrtCreateEventWithFlag(&flag, ACL_EVENT_EXTERNAL));
+  map_new(base, PAGE, 1);
+  OK(aclrtStreamWaitEvent(stream, flag));
+  OK(aclrtMemsetAsync(base, 8, 3, 8, stream));
+  OK(aclrtUnmapMem(base));
+  map_new(base, PAGE, 2);
+  OK(aclrtRecordEvent(flag, other_stream));
+  OK(aclrtSynchronizeStream(stream));
+  assert_true(holds(base, 8, 3) && holds(base + 8, 8, 2));
+}
+
 TEST(a_graph_uses_whatever_is_mapped_at_its_addresses) {
   aclmdlRI graph = NULL;
   uint8_t *base = reserve(2);
@@ -143,6 +157,7 @@ int main(void) {
       DEVICE_TEST(memory_counts_until_it_is_both_freed_and_unmapped),
       DEVICE_TEST(queued_work_keeps_its_mappings_across_a_reset),
       DEVICE_TEST(a_new_mapping_waits_for_work_on_the_old_one),
+      DEVICE_TEST(a_new_mapping_does_not_wait_for_a_held_stream),
       DEVICE_TEST(a_graph_uses_whatever_is_mapped_at_its_addresses),
       DEVICE_TEST(bad_mappings_are_refused),
   };

@@ -2,6 +2,7 @@
 
 import re
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from .conftest import SCENARIOS
@@ -84,6 +85,15 @@ def test_a_finding_has_the_documented_form(run):
         r"belay: summary: 1 error, 0 warnings\n",
         run("bad_index", "--check", status=FOUND_ERRORS).stderr,
     )
+
+
+def test_a_long_wait_for_a_signal_is_located(run):
+    names = ["event_that_comes_late", "value_that_is_undone"]
+    with ThreadPoolExecutor() as pool:  # each sleeps for over ten seconds
+        results = pool.map(lambda name: run(name, "--check", fixed=True), names)
+    for name, result in zip(names, results, strict=True):
+        place = rf"the wait was launched at signals\.c:\d+ \({name}\)"
+        assert re.match(rf"belay: warning: deadlock: \w+: stream \d+ .*\n  {place}", result.stderr)
 
 
 def test_repeats_are_folded(run):

@@ -77,6 +77,24 @@ def atb_paged_attention_in_an_updated_graph():
         assert_close(out, attend(query, key[:length], value[:length]))
 
 
+def tensors_deleted_behind_a_held_replay():
+    given, earlier = torch.ones(64).npu(), torch.ones(64).npu()
+    graph = torch.npu.NPUGraph()
+    with torch.npu.graph(graph):
+        updated = torch.npu.ExternalEvent()
+        updated.wait(torch.npu.current_stream())
+        out = given + 1
+    graph.replay()
+    total = out + earlier
+    addresses = {given.data_ptr(), earlier.data_ptr()}
+    del given, earlier
+    torch.npu.current_stream().query()  # empties torch_npu's own queue
+    successors = [torch.empty(64, device="npu") for _ in addresses]
+    assert {each.data_ptr() for each in successors} == addresses
+    updated.record(torch.npu.Stream())
+    assert total.tolist() == [3] * 64
+
+
 def atb_packed_attention():
     tensors = randoms((9, 4, 16), (9, 2, 16), (9, 2, 16))
     out = torch.empty_like(tensors[0], device="npu")
@@ -112,6 +130,10 @@ def atb_mistakes():
         filled_caches(key.float(), value.float(), [0, 1])
     with pytest.raises(RuntimeError, match="CreateOperation failed"):
         torch_npu._npu_group_topk(key.npu(), 1, 2)
+    query, caches = key.npu(), filled_caches(key, value, [0, 1])
+    table, out = ints([[0], [0]]).npu(), torch.empty_like(query)
+    with pytest.raises(RuntimeError, match="PagedAttentionOperation setup failed"):
+        torch_npu._npu_paged_attention(query, *caches, 2, 2, 0.2, table, ints([1]), out)
     filled_caches(key, value, [0, 64])
     with pytest.raises(RuntimeError, match=r"slotMapping\[1\] is 64"):
         torch.npu.synchronize()

@@ -26,6 +26,7 @@ CORRECT = [
     "atb_linear",
     "atb_rope",
     "atb_paged_attention_in_an_updated_graph",
+    "tensors_deleted_behind_a_held_replay",
     "atb_packed_attention",
     "weights_in_nz",
     "slots_for_vllm",
@@ -138,6 +139,7 @@ def test_correct_programs_are_silent_and_mistakes_are_located(tmp_path, toolkit,
         said = outcomes["atb_mistakes"].errors
         assert "Traceback" not in said
         assert "belay: ReshapeAndCacheOperation: key has dtype ACL_FLOAT" in said
+        assert "belay: PagedAttentionOperation: contextLens has 1 entries" in said
         assert "belay: GroupTopkOperation: Belay lacks" in said
         assert re.search(
             r"bounds: ReshapeAndCacheOperation: slotMapping\[1\].*\n.*serving.py:\d+ .filled_", said

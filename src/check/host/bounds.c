@@ -209,8 +209,4 @@ static void check_task(const bl_task *task, int device) {
 }
 
 // Memory may have been freed since the capture.
-static void on_submitted(const bl_task *task, bl_point point) {
-  if (task->captured) check_task(task, point.device);
-}
-
-bl_observer bl_bounds_observer = {.requested = check_task, .submitted = on_submitted};
+bl_observer bl_bounds_observer = {.requested = check_task, .replayed = check_task};

@@ -81,9 +81,8 @@ static void report(const bl_task *task, const held *deleted) {
                     deleted->name);
 }
 
-static void on_submitted(const bl_task *task, bl_point point) {
-  (void)point;
-  if (!task->captured) return;
+static void on_replayed(const bl_task *task, int device) {
+  (void)device;
   bl_check_lock();
   const capture *self = find(task->captured);
   for (const held *each = self ? self->tensors : NULL; each; each = each->next) {
@@ -93,4 +92,4 @@ static void on_submitted(const bl_task *task, bl_point point) {
 }
 
 bl_observer bl_replays_observer = {
-    .task_captured = on_captured, .capture_dropped = on_capture_dropped, .submitted = on_submitted};
+    .task_captured = on_captured, .capture_dropped = on_capture_dropped, .replayed = on_replayed};

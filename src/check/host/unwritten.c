@@ -8,6 +8,7 @@
 #include "base/torch_npu.h"
 #include "check/host/blocks.h"
 #include "check/state.h"
+#include "device/queue/queue.h"
 #include "report/python_stack.h"
 
 // A write with more runs than this counts as having filled its gaps, and a read looks at no more
@@ -190,7 +191,10 @@ static void on_freed(bl_region *region) {
   bl_check_unlock();
 }
 
+// A held task, which is checked late, may have yet to read what the last owner of a piece wrote. So
+// a piece or a tensor that is lent out meanwhile counts as written.
 static void on_piece_taken(const void *address, size_t size) {
+  if (bl_queues_hold_tasks()) return;
   const uintptr_t start = (uintptr_t)address;
   bl_check_lock();
   const bl_block_record *block = bl_block_at(start);
@@ -202,6 +206,7 @@ static void on_piece_taken(const void *address, size_t size) {
 
 static void on_tensor_allocated(const void *address, size_t size, bool during_capture) {
   (void)during_capture;
+  if (bl_queues_hold_tasks()) return;
   bl_check_lock();
   if (bl_piece_at((uintptr_t)address)) mark_unwritten((uintptr_t)address, size, false);
   bl_check_unlock();

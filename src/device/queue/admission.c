@@ -4,10 +4,9 @@
 #include "device/lock.h"
 #include "device/observer.h"
 
-// Another thread may still record the event, so a long wait is only suspicious.
-enum { SUSPICIOUS_MS = 10000 };
+static atomic_int holding_queues;  // written under the lock
 
-static int holding_queues;
+bool bl_queues_hold_tasks(void) { return holding_queues > 0; }
 
 static bool is_admitted(const bl_mark *mark) {
   return !mark || !mark->queue || mark->ticket <= mark->queue->admitted;
@@ -20,13 +19,13 @@ static void ask(bl_queue *queue, bl_task *task, bool may_look) {
 
 static bool may_admit(bl_queue *queue, bl_task *task) {
   ask(queue, task, false);
-  return (!task->admit && is_admitted(task->awaited)) || queue->abandoned;
+  return !task->admit && is_admitted(task->awaited);
 }
 
 // Returns whether one of the admitted tasks is for the worker alone.
-static bool admit_held(bl_queue *queue) {
+static bool admit_held(bl_queue *queue, bool admits_all) {
   bool needs_worker = false;
-  for (bl_task *task = NULL; (task = queue->held) && may_admit(queue, task);) {
+  for (bl_task *task = NULL; (task = queue->held) && (may_admit(queue, task) || admits_all);) {
     queue->held = task->link;
     task->link = NULL;
     *queue->last_link = task;
@@ -35,9 +34,10 @@ static bool admit_held(bl_queue *queue) {
     needs_worker |= task->kind != BL_TASK_DEVICE;
     BL_EMIT(submitted, task, bl_queue_point(queue, queue->admitted));
   }
-  if (!queue->held) {
-    queue->last_held_link = &queue->held;
-    holding_queues--;
+  if (!queue->held) queue->last_held_link = &queue->held;
+  if (queue->counts_as_holding != (queue->held != NULL)) {
+    queue->counts_as_holding = queue->held != NULL;
+    holding_queues += queue->held ? 1 : -1;
   }
   return needs_worker;
 }
@@ -48,7 +48,7 @@ void bl_admission_retry(void) {
     has_admitted = false;
     for (bl_queue *queue = bl_open_queues; queue; queue = queue->next) {
       const uint64_t before = queue->admitted;
-      if (queue->held) (void)admit_held(queue);
+      if (queue->held) (void)admit_held(queue, queue->abandoned);
       if (queue->admitted == before) continue;
       has_admitted = true;
       // A worker that cannot start now is reported by the next call that needs it.
@@ -59,14 +59,14 @@ void bl_admission_retry(void) {
 
 bl_status bl_admission_append(bl_queue *queue, bl_task *first) {
   const uint64_t before = queue->admitted;
-  if (!queue->held) holding_queues++;
   *queue->last_held_link = first;
   for (bl_task *task = first; task; task = task->link) {
     queue->last_held_link = &task->link;
     queue->submitted++;
     task->thread = bl_thread_id();
+    if (task->captured && !task->admit) BL_EMIT(replayed, task, queue->device);
   }
-  const bool needs_worker = admit_held(queue);
+  const bool needs_worker = admit_held(queue, queue->abandoned);
   if (queue->admitted > before) bl_admission_retry();
   return needs_worker ? bl_runner_hurry(queue, queue->admitted) : BL_OK;
 }
@@ -85,27 +85,43 @@ void bl_admission_abandon_held(void) {
   bl_admission_retry();
 }
 
-static void warn_of_hold(const bl_queue *queue) {
-  const bl_task *task = queue->held;
+void bl_admission_warn(const bl_queue *queue, const bl_task *wait) {
+  if (!wait->site) return;
   const bl_finding finding = {
       .level = BL_FINDING_WARNING,
       .kind = BL_FINDING_DEADLOCK,
-      .places = {{"the wait was launched", task->site},
-                 {"captured", task->captured ? task->captured->site : NULL}},
-      .help = "record the event, or write the value, on another stream, once for each replay"};
+      .places = {{"the wait was launched", wait->site},
+                 {"captured", wait->captured ? wait->captured->site : NULL}},
+      .help =
+          "record the event, or write the value, on another stream, once for each replay and "
+          "after the one before has reset it"};
   bl_finding_report(
       &finding,
       "stream %d has waited %d seconds for an external event or a value that nothing gives",
-      queue->id, SUSPICIOUS_MS / 1000);
+      queue->id, BL_SUSPICIOUS_MS / 1000);
+}
+
+// A mark lies before the task that waits for it, so the chain ends at a wait for a signal.
+static bl_queue *cause_of_hold(bl_queue *queue) {
+  while (!queue->held->admit) queue = queue->held->awaited->queue;
+  return queue;
 }
 
 bool bl_admission_await(bl_queue *queue, int64_t deadline) {
+  bl_queue *cause = cause_of_hold(queue);
+  if (cause->discarding) {
+    (void)admit_held(cause, true);
+    bl_admission_retry();
+    return true;
+  }
   const uint64_t admitted = queue->admitted;
-  const int64_t suspicious = bl_deadline_after(SUSPICIOUS_MS);
+  const int64_t suspicious = bl_deadline_after(BL_SUSPICIOUS_MS);
   if (bl_condition_wait(&queue->progress, &bl_queues_lock, BL_MIN(deadline, suspicious))) {
     return true;
   }
   if (deadline <= suspicious) return false;
-  if (queue->admitted == admitted && queue->held->admit && queue->held->site) warn_of_hold(queue);
+  if (queue->admitted > admitted) return true;
+  cause = cause_of_hold(queue);
+  bl_admission_warn(cause, cause->held);
   return true;
 }

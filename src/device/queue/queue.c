@@ -299,6 +299,14 @@ static bl_mark next_unfinished(int device, const bl_queue *previous) {
   return end;
 }
 
+// Held tasks may be waiting for the caller's next call.
+static bl_status wait_for_admitted(bl_mark mark, int64_t deadline) {
+  bl_lock(&bl_queues_lock);
+  mark.ticket = BL_MIN(mark.ticket, mark.queue->admitted);
+  bl_unlock(&bl_queues_lock);
+  return bl_mark_wait(mark, deadline);
+}
+
 static bl_status wait_for_each(int device, int64_t deadline, bl_status (*wait)(bl_mark, int64_t)) {
   bl_status status = BL_OK;
   for (bl_mark end = next_unfinished(device, NULL); end.queue;) {
@@ -311,7 +319,7 @@ static bl_status wait_for_each(int device, int64_t deadline, bl_status (*wait)(b
 }
 
 bl_status bl_queues_wait(int device, int64_t deadline) {
-  return wait_for_each(device, deadline, bl_mark_wait);
+  return wait_for_each(device, deadline, wait_for_admitted);
 }
 
 bl_status bl_queues_join(int device, int64_t deadline) {

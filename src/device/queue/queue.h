@@ -65,11 +65,14 @@ bl_mark bl_queue_end(bl_queue *queue);
 // Waits for the tasks so far, then reports the first fault once. See bl_mark_wait.
 bl_status bl_queue_synchronize(bl_queue *queue, int64_t deadline);
 
-// These wait for every queue of a device. The first is for Belay's own ends, and the others for the
-// program's (see bl_mark_join). Only the last reports a fault.
+// These wait for every queue of a device. The first is for Belay's own ends, and leaves held tasks
+// out. The others are for the program's (see bl_mark_join). Only the last reports a fault.
 bl_status bl_queues_wait(int device, int64_t deadline);
 bl_status bl_queues_join(int device, int64_t deadline);
 bl_status bl_queues_synchronize(int device, int64_t deadline);
+
+// Whether observers have yet to hear of some queued task (admission.h). Any lock may be held.
+BL_SHARED bool bl_queues_hold_tasks(void);
 
 // Clears every queue's fault, so that stopped ones run again. Returns one that was never reported.
 bl_status bl_queues_forget_faults(void);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/spin.h"
+#include "base/thread.h"
 #include "device/device.h"
 #include "device/lock.h"
 #include "device/memory/memory.h"
@@ -17,13 +19,15 @@ typedef struct {
   bl_object object;
   bl_range word;  // constant; it starts at 0 if the signal has no memory
   uint64_t value;
-  bl_mark written_at;  // without a queue until there has been a write
-} signal;
+  bl_mark written_at;        // without a queue until there has been a write
+  int follower;              // the id of the last queue to have tried that write, or 0
+  atomic_bool is_forgotten;  // needs no lock
+} signal_state;
 
 typedef struct {
   bl_task task;
-  signal *target;  // a reference
-  bl_object *pin;  // of the word, if it has memory
+  signal_state *target;  // a reference
+  bl_object *pin;        // of the word, if it has memory
   bl_signal_action action;
   uint64_t value;
   bl_queue *queue;  // the one that has admitted the task
@@ -32,17 +36,17 @@ typedef struct {
 
 static bl_range_map words;  // under bl_queues_lock; it holds a reference to each
 
-static signal *signal_of(bl_range *word) {
-  return word ? (signal *)((char *)word - offsetof(signal, word)) : NULL;
+static signal_state *signal_of(bl_range *word) {
+  return word ? (signal_state *)((char *)word - offsetof(signal_state, word)) : NULL;
 }
 
 static void destroy_signal(bl_object *object) {
-  bl_mark_release(((signal *)object)->written_at);
+  bl_mark_release(((signal_state *)object)->written_at);
   free(object);
 }
 
 bl_object *bl_signal_create(void) {
-  signal *self = calloc(1, sizeof *self);
+  signal_state *self = calloc(1, sizeof *self);
   if (self) bl_object_init(&self->object, destroy_signal);
   return (bl_object *)self;
 }
@@ -68,20 +72,32 @@ static bool memory_satisfies(const signal_task *wait) {
          satisfies(word, wait);
 }
 
+// A copy or a kernel may have changed the word since a write that has run, or that this queue has
+// passed before.
+static bool may_trust_write(const signal_task *wait) {
+  signal_state *target = wait->target;
+  const bool is_new = target->follower != wait->queue->id;
+  target->follower = wait->queue->id;
+  return is_new && (!bl_mark_reached(target->written_at) || memory_satisfies(wait));
+}
+
 static bool admit(bl_task *task, const bl_mark *start, bool may_look) {
   signal_task *self = (signal_task *)task;
-  signal *target = self->target;
+  signal_state *target = self->target;
   self->queue = start->queue;
   if (self->action == BL_WRITE) {
     bl_mark_release(target->written_at);
     target->written_at = bl_mark_copy((bl_mark){start->queue, start->ticket + 1});
     target->value = self->value;
+    target->follower = 0;
     return true;
   }
-  if (!target->written_at.queue || !satisfies(target->value, self)) {
-    return may_look && self->pin && memory_satisfies(self);
+  const bool has_write = target->written_at.queue && satisfies(target->value, self);
+  const bool is_certain = has_write && (!self->pin || may_trust_write(self));
+  if (!is_certain && !(may_look && self->pin && memory_satisfies(self))) return false;
+  if (has_write && target->written_at.queue != start->queue) {
+    self->awaited = bl_mark_copy(target->written_at);
   }
-  if (target->written_at.queue != start->queue) self->awaited = bl_mark_copy(target->written_at);
   return true;
 }
 
@@ -95,7 +111,16 @@ static bl_status run_write(bl_task *task) {
 static bl_status run_wait(bl_task *task) {
   const signal_task *self = (signal_task *)task;
   BL_TRY(bl_mark_wait(self->awaited, BL_FOREVER));
-  while (self->pin && !self->queue->discarding && !memory_satisfies(self)) (void)usleep(POLL_US);
+  // Something that was not ordered after the write may have undone it.
+  int64_t suspicious = bl_deadline_after(BL_SUSPICIOUS_MS);
+  while (self->pin && !self->queue->discarding && !self->target->is_forgotten &&
+         !memory_satisfies(self)) {
+    if (self->queue->awaited != UINT64_MAX && bl_monotonic_ns() > suspicious) {
+      bl_admission_warn(self->queue, task);
+      suspicious = BL_FOREVER;
+    }
+    (void)usleep(POLL_US);
+  }
   return BL_OK;
 }
 
@@ -109,7 +134,7 @@ static void destroy_task(bl_task *task) {
 
 static bl_task *spawn(const bl_task *captured);
 
-static bl_task *create_task(signal *target, bl_object *pin, bl_signal_action action,
+static bl_task *create_task(signal_state *target, bl_object *pin, bl_signal_action action,
                             uint64_t value) {
   signal_task *self = malloc(sizeof *self);
   if (!self) return NULL;
@@ -135,8 +160,8 @@ static bl_task *spawn(const bl_task *captured) {
   return create_task(self->target, self->pin, self->action, self->value);
 }
 
-static bl_status enqueue(signal *target, bl_object *pin, bl_signal_action action, uint64_t value,
-                         bl_stream *stream) {
+static bl_status enqueue(signal_state *target, bl_object *pin, bl_signal_action action,
+                         uint64_t value, bl_stream *stream) {
   bl_task *task = target ? create_task(target, pin, action, value) : NULL;
   if (!task) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for a stream's signal");
   return bl_stream_enqueue(stream, task);
@@ -144,14 +169,14 @@ static bl_status enqueue(signal *target, bl_object *pin, bl_signal_action action
 
 bl_status bl_signal_enqueue(bl_object *object, bl_signal_action action, uint64_t value,
                             bl_stream *stream) {
-  return enqueue((signal *)object, NULL, action, value, stream);
+  return enqueue((signal_state *)object, NULL, action, value, stream);
 }
 
 // NULL if memory is short. It lasts until the shutdown.
-static signal *signal_at(uintptr_t address) {
+static signal_state *signal_at(uintptr_t address) {
   bl_lock(&bl_queues_lock);
-  signal *self = signal_of(bl_range_map_find(&words, address));
-  if (!self && (self = (signal *)bl_signal_create())) {
+  signal_state *self = signal_of(bl_range_map_find(&words, address));
+  if (!self && (self = (signal_state *)bl_signal_create())) {
     self->word = (bl_range){.start = address, .size = 1};
     bl_range_map_insert(&words, &self->word);
   }
@@ -176,6 +201,7 @@ void bl_signals_shut_down(void) {
   bl_admission_abandon_held();
   for (bl_range *word = NULL; (word = words.root);) {
     bl_range_map_remove(&words, word);
+    signal_of(word)->is_forgotten = true;
     bl_object_release(&signal_of(word)->object);
   }
   bl_unlock(&bl_queues_lock);

@@ -28,7 +28,7 @@ bl_status bl_signal_enqueue(bl_object *signal, bl_signal_action action, uint64_t
 BL_SHARED bl_status bl_signal_enqueue_at(void *address, bl_signal_action action, uint64_t value,
                                          bl_stream *stream);
 
-// Forgets the words of memory, and abandons each stream that is held.
+// Forgets the words of memory, ends the waits on them, and abandons each stream that is held.
 void bl_signals_shut_down(void);
 
 #endif

@@ -77,6 +77,7 @@ static bool take_current(bl_task *task, const bl_mark *start, bool may_look) {
   task->captured = self->taken->tasks[self->index];
   task->name = task->captured->name;
   task->kind = task->captured->kind;
+  BL_EMIT(replayed, task, self->owner->device);
   return true;
 }
 

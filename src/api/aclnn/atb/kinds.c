@@ -151,6 +151,9 @@ static bl_status build_paged_attention(bl_plan *plan, bl_atb_call *call, const v
   bl_ints lengths = {.name = "contextLens"};
   int64_t *numbers = NULL;
   BL_TRY(bl_atb_take_from_host(call, 4, lengths.name, &numbers, &lengths.count));
+  BL_REQUIRE(lengths.count >= query.dims[0],
+             "%s has %" PRId64 " entries; it must have one for each of the %" PRId64 " queries",
+             lengths.name, lengths.count, query.dims[0]);
   lengths.values = numbers;
   return bl_op_paged_attention(plan, &query, &keys, &values, &table, &lengths, self->scale, &out);
 }
