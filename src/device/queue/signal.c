@@ -64,12 +64,23 @@ static bl_status copy_word(bl_native_stream *native, void *target, const void *s
                                     sides);
 }
 
+// Polling races with the word's writer on purpose, so ThreadSanitizer is told not to look.
+#ifdef __SANITIZE_THREAD__
+void AnnotateIgnoreReadsBegin(const char *file, int line);
+void AnnotateIgnoreReadsEnd(const char *file, int line);
+#else
+#define AnnotateIgnoreReadsBegin(file, line)
+#define AnnotateIgnoreReadsEnd(file, line)
+#endif
+
 // A word that cannot be read ends the wait, since the device has failed.
 static bool memory_satisfies(const signal_task *wait) {
   uint64_t word = 0;
   const void *address = (const void *)wait->target->word.start;
-  return copy_word(NULL, &word, address, (bl_on_device){.source = true}) != BL_OK ||
-         satisfies(word, wait);
+  AnnotateIgnoreReadsBegin(__FILE__, __LINE__);
+  const bl_status status = copy_word(NULL, &word, address, (bl_on_device){.source = true});
+  AnnotateIgnoreReadsEnd(__FILE__, __LINE__);
+  return status != BL_OK || satisfies(word, wait);
 }
 
 // A copy or a kernel may have changed the word since a write that has run, or that this queue has
