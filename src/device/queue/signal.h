@@ -22,7 +22,7 @@ typedef enum {
 
 // A signal without memory, which starts as 0. NULL if memory is short.
 bl_object *bl_signal_create(void);
-bl_status bl_signal_enqueue(bl_object *signal, bl_signal_action action, uint64_t value,
+bl_status bl_signal_enqueue(bl_object *object, bl_signal_action action, uint64_t value,
                             bl_stream *stream);
 
 BL_SHARED bl_status bl_signal_enqueue_at(void *address, bl_signal_action action, uint64_t value,
