@@ -55,6 +55,7 @@ find_missing() {
       test)
         need_gloo
         need iproute2 env PATH="$PATH:/sbin" ip -V
+        need libstb0 has_library libstb.so.0
         need zsh command -v zsh
         need groff-base command -v groff
         need gfortran command -v gfortran

@@ -62,6 +62,33 @@ static void parts() {
   CHECK(holds(before, dim4(3, 3), values(numbers(9))) && holds(row, dim4(1, 3), {2, 5, 8}));
 }
 
+static void parts_of_parts() {
+  array a = numbers(3, 3);
+  CHECK(holds(a.cols(1, 2).row(end), dim4(1, 2), {5, 8}) && holds(a(seq(2), span)(3), 1, {4}));
+  a.cols(1, 2)(seq(1, 2), span).row(1) = array(dim4(1, 2), {50.F, 80.F});
+  a.col(0)(a.col(0) > 0) *= 10;
+  CHECK(holds(a, dim4(3, 3), {0, 10, 20, 3, 4, 50, 6, 7, 80}));
+}
+
+static void functions() {
+  array whole = numbers(3).as(s32);
+  CHECK(holds(max(whole, 1.5), 3, {1, 1, 2}) && holds(clamp(numbers(3), 0.5, 1), 3, {0.5, 1, 1}));
+  CHECK(holds(~(whole << 2) >> 1, 3, {-1, -3, -5}) && holds(pow(2, whole), 3, {1, 2, 4}));
+  CHECK((whole *= 2.5).type() == s32 && holds(whole, 3, {0, 2, 4}) && whole.nonzeros() == 2);
+  const batchFunc_t below = [](const array &lhs, const array &rhs) { return lhs < rhs; };
+  CHECK(holds(batchFunc(numbers(2), numbers(1, 2), below), dim4(2, 2), {0, 0, 1, 0}) && !gforGet());
+
+  randomEngine engine(AF_RANDOM_ENGINE_THREEFRY, 4);
+  const array first = randn(dim4(5), f32, engine);
+  engine.setSeed(4);
+  CHECK(holds(randn(dim4(5), f32, engine), 5, values(first)));
+
+  static int calls = 0;
+  const timer start = timer::start();
+  const double each = timeit([] { calls++; });
+  CHECK(calls > 5 && each > 0 && each < timer::stop(start));
+}
+
 static void loops() {
   const array x = numbers(2, 3);
   array a(2, 3), sums(3), steps(2);
@@ -142,6 +169,8 @@ int main() try {
   construction();
   operators();
   parts();
+  parts_of_parts();
+  functions();
   loops();
   leaving_a_loop_ends_the_batch();
   refusals();

@@ -2,9 +2,11 @@
 
 import functools
 import os
+import re
 import shutil
 import struct
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -66,8 +68,33 @@ def test_the_cxx_layer(run, settings):
     assert run(HERE / "layer.cpp", **settings).stdout.replace(" \n", "\n") == PRINTED
 
 
-def test_a_correct_program_has_no_findings(run, settings):
-    assert run(HERE / "layer.cpp", check=1, **settings).stderr == ""
+def test_lazy_expressions_and_device_memory(run, settings):
+    assert run(HERE / "lazy.cpp", **settings).stdout == ""
+
+
+def test_an_expression_becomes_one_step_and_joins_its_reduction(run):
+    plans = run(HERE / "lazy.cpp", "plans", backend="cpu", print_plans=1).stderr
+    expression, reduction = re.findall(r"after the passes: .*\n((?:  .*\n)+)", plans)
+    assert re.fullmatch(r".* = map in float32 ADD\(SUB\(SQRT\(MUL\(MUL\(.*\n", expression)
+    assert re.match(r".* = reduce sum .* MUL\(SUB\(.*, ADD\(", reduction)
+
+
+@pytest.mark.parametrize("source", ["layer.cpp", "lazy.cpp"])
+def test_a_correct_program_has_no_findings(run, settings, source):
+    assert run(HERE / source, check=1, **settings).stderr == ""
+
+
+def test_a_library_without_its_back_end_uses_the_cpu(prefix, toolkit):
+    if is_usable(prefix, "cuda"):
+        pytest.skip("this machine has CUDA")
+    program = (
+        "import ctypes as c, sys; af, a, b = c.CDLL(sys.argv[1]), c.c_void_p(), c.c_int()\n"
+        "print(af.af_randu(c.byref(a), 0, None, 0), af.af_get_backend_id(c.byref(b), a), b.value)\n"
+        "print(af.af_set_backend(2))"
+    )
+    command = [sys.executable, "-c", program, toolkit / "lib64/libafcuda.so.3"]
+    env = {name: value for name, value in os.environ.items() if name != "BELAY_BACKEND"}
+    assert subprocess.check_output(command, env=env, text=True) == "0 0 1\n501\n"
 
 
 def test_a_missing_back_end_is_an_error(run, prefix, tmp_path):

@@ -145,6 +145,13 @@ static number arc_sine(SCOPE, number z) {
   return (number){*BL_TERM(ATAN2, &z.x, &ab.x), *BL_TERM(ASINH, &across.y)};
 }
 
+static number arc_cosine(SCOPE, number z) {
+  const number a = CALL(root, CALL(plus, CALL(scaled, z, -1), 1)), b = CALL(root, CALL(plus, z, 1));
+  const number across = CALL(product, CALL(conjugate, b), a);
+  return (number){*BL_TERM(MUL, BL_TERM(ATAN2, &a.x, &b.x), BL_REAL(2)),
+                  *BL_TERM(ASINH, &across.y)};
+}
+
 static number area_sine(SCOPE, number z) { return swapped(CALL(arc_sine, swapped(z))); }
 
 static number area_cosine(SCOPE, number z) {
@@ -164,6 +171,8 @@ static number area_tangent(SCOPE, number z) {
   return (number){CALL(with_sign, BL_TERM(MUL, logarithm, BL_REAL(0.25)), &z.x),
                   *BL_TERM(MUL, angle, BL_REAL(0.5))};
 }
+
+static number arc_tangent(SCOPE, number z) { return swapped(CALL(area_tangent, swapped(z))); }
 
 // 1 / (1 + exp(-z)), or exp(z) / (1 + exp(z)) where that would overflow.
 static number sigmoid(SCOPE, number z) {
@@ -193,8 +202,12 @@ static function *const FUNCTIONS[] = {
     [BL_EXPR_SIN] = sine,
     [BL_EXPR_COS] = cosine,
     [BL_EXPR_TAN] = tangent,
+    [BL_EXPR_ASIN] = arc_sine,
+    [BL_EXPR_ACOS] = arc_cosine,
+    [BL_EXPR_ATAN] = arc_tangent,
     [BL_EXPR_SINH] = hyperbolic_sine,
     [BL_EXPR_COSH] = hyperbolic_cosine,
+    [BL_EXPR_TANH] = hyperbolic_tangent,
     [BL_EXPR_ASINH] = area_sine,
     [BL_EXPR_ACOSH] = area_cosine,
     [BL_EXPR_ATANH] = area_tangent,
