@@ -22,13 +22,13 @@ typedef enum {
 
 // A signal without memory, which starts as 0. NULL if memory is short.
 bl_object *bl_signal_create(void);
-bl_status bl_signal_enqueue(bl_object *signal, bl_signal_action action, uint64_t value,
+bl_status bl_signal_enqueue(bl_object *object, bl_signal_action action, uint64_t value,
                             bl_stream *stream);
 
 BL_SHARED bl_status bl_signal_enqueue_at(void *address, bl_signal_action action, uint64_t value,
                                          bl_stream *stream);
 
-// Forgets the words of memory, and abandons each stream that is held.
+// Forgets the words of memory, ends the waits on them, and abandons each stream that is held.
 void bl_signals_shut_down(void);
 
 #endif
