@@ -133,6 +133,17 @@ def test_function(machine, name, dtype):
     check_close(machine, name, [z], FUNCTIONS[name](z.values.astype(np.complex128)), dtype)
 
 
+@pytest.mark.parametrize("dtype", [C64, C128], ids=str)
+@pytest.mark.parametrize("name", ["Log", "Log2", "Sqrt", "Rsqrt", "Asinh", "Acosh", "Atanh"])
+def test_function_near_the_unit_circle_and_the_ends_of_the_range(machine, name, dtype):
+    limits = np.finfo(dtype.carrier)
+    huge, tiny = 0.9 * float(limits.max), float(limits.smallest_normal)
+    parts = [(1, 1e-4), (1.0001, -1e-4), (1, 4 * tiny), (-1, -1e-30), (0.6, 0.8), (tiny, tiny)]
+    parts += [(huge, huge), (-huge, huge), (0, -huge), (huge, 1), (-2, 1e20)]
+    z = tensor(dtype, [complex(*each) for each in parts])
+    check_close(machine, name, [z], FUNCTIONS[name](z.values.astype(np.complex128)), dtype)
+
+
 def test_powers_and_other_functions_of_small_numbers(machine):
     z = tensor(C64, np.append(POINTS[abs(POINTS) < 3], 0))
     wide = z.values.astype(np.complex128)

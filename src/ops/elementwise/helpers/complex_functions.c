@@ -48,9 +48,11 @@ static number product(SCOPE, number a, number b) {
                   *BL_TERM(ADD, BL_TERM(MUL, &a.x, &b.y), BL_TERM(MUL, &a.y, &b.x))};
 }
 
-static number scaled(SCOPE, number z, double factor) {
-  return (number){*BL_TERM(MUL, &z.x, BL_REAL(factor)), *BL_TERM(MUL, &z.y, BL_REAL(factor))};
+static number times(SCOPE, number z, const bl_tensor *factor) {
+  return (number){*BL_TERM(MUL, &z.x, factor), *BL_TERM(MUL, &z.y, factor)};
 }
+
+static number scaled(SCOPE, number z, double factor) { return CALL(times, z, BL_REAL(factor)); }
 
 static number plus(SCOPE, number z, double real) {
   return (number){*BL_TERM(ADD, &z.x, BL_REAL(real)), z.y};
@@ -76,6 +78,22 @@ static bl_tensor damped(SCOPE, const bl_tensor *large, const bl_tensor *small) {
   return *BL_TERM(WHERE, BL_TERM(MUL, large, small), small, small);
 }
 
+static bl_tensor larger_part(SCOPE, number z) {
+  return *BL_TERM(MAX, BL_TERM(ABS, &z.x), BL_TERM(ABS, &z.y));
+}
+
+// A power of 4 that scales z so that its magnitude cannot overflow. It is 1 for most numbers.
+static bl_tensor shrinkage(SCOPE, number z) {
+  const bl_tensor size = CALL(larger_part, z);
+  return *BL_TERM(WHERE, BL_REAL(0x1p-4), ONE, BL_TERM(LT, BL_REAL(0x1p64), &size));
+}
+
+// The same, but the magnitude cannot be subnormal either.
+static bl_tensor balance(SCOPE, number z) {
+  const bl_tensor size = CALL(larger_part, z), other = CALL(shrinkage, z);
+  return *BL_TERM(WHERE, BL_REAL(0x1p64), &other, BL_TERM(LT, &size, BL_REAL(0x1p-64)));
+}
+
 typedef number function(SCOPE, number z);
 
 static number same(SCOPE, number z) { return CALL(scaled, z, 1); }
@@ -89,8 +107,18 @@ static number exponential(SCOPE, number z) {
   return (number){*BL_TERM(MUL, size, BL_TERM(COS, &z.y)), CALL(damped, size, BL_TERM(SIN, &z.y))};
 }
 
+// Near the unit circle, the magnitude has rounded away what its logarithm needs.
 static number logarithm(SCOPE, number z) {
-  return (number){*BL_TERM(LOG, BL_TERM(MAGNITUDE, &z.x, &z.y)), *BL_TERM(ATAN2, &z.y, &z.x)};
+  const bl_tensor factor = CALL(balance, z), a = CALL(larger_part, z);
+  const number w = CALL(times, z, &factor);
+  const bl_tensor *far =
+      BL_TERM(SUB, BL_TERM(LOG, BL_TERM(MAGNITUDE, &w.x, &w.y)), BL_TERM(LOG, &factor));
+  const bl_tensor *b = BL_TERM(MIN, BL_TERM(ABS, &z.x), BL_TERM(ABS, &z.y));
+  const bl_tensor *gap = BL_TERM(SUB, &a, ONE), *half = BL_REAL(0.5);
+  const bl_tensor *excess = BL_TERM(ADDCMUL, BL_TERM(SQUARE, b), gap, BL_TERM(ADD, &a, ONE));
+  const bl_tensor *near = BL_TERM(MUL, BL_TERM(LOG1P, excess), half);
+  return (number){*BL_TERM(WHERE, near, far, BL_TERM(LT, BL_TERM(ABS, gap), half)),
+                  *BL_TERM(ATAN2, &z.y, &z.x)};
 }
 
 static number exponential_2(SCOPE, number z) { return CALL(exponential, CALL(scaled, z, M_LN2)); }
@@ -99,9 +127,11 @@ static number logarithm_10(SCOPE, number z) { return CALL(scaled, CALL(logarithm
 
 // The larger part of the root comes from a sum, and the smaller from that, so nothing cancels.
 static number root(SCOPE, number z) {
-  const bl_tensor *half = BL_REAL(0.5), *size = BL_TERM(MAGNITUDE, &z.x, &z.y);
+  const bl_tensor factor = CALL(balance, z);
+  const number w = CALL(times, z, &factor);
+  const bl_tensor *sum = BL_TERM(ADD, BL_TERM(MAGNITUDE, &w.x, &w.y), BL_TERM(ABS, &w.x));
   const bl_tensor *larger =
-      BL_TERM(SQRT, BL_TERM(ADD, BL_TERM(MUL, size, half), BL_TERM(ABS, &z.x), half));
+      BL_TERM(DIV, BL_TERM(SQRT, BL_TERM(MUL, sum, BL_REAL(0.5))), BL_TERM(SQRT, &factor));
   const bl_tensor *ratio = BL_TERM(DIV, BL_TERM(ABS, &z.y), BL_TERM(ADD, larger, larger));
   const bl_tensor *smaller = BL_TERM(WHERE, ratio, ZERO, larger);
   const number sizes = CALL(chosen, BL_TERM(LT, &z.x, ZERO), (number){*smaller, *larger},
@@ -139,30 +169,42 @@ static number cosine(SCOPE, number z) {
   return CALL(conjugate, CALL(hyperbolic_cosine, swapped(z)));
 }
 
+// asinh(t / factor). A factor other than 1 comes with so large a t that asinh is a logarithm.
+static bl_tensor area_of_shrunk(SCOPE, const bl_tensor *t, const bl_tensor *factor) {
+  return CALL(with_sign, BL_TERM(SUB, BL_TERM(ASINH, BL_TERM(ABS, t)), BL_TERM(LOG, factor)), t);
+}
+
 static number arc_sine(SCOPE, number z) {
-  const number a = CALL(root, CALL(plus, CALL(scaled, z, -1), 1)), b = CALL(root, CALL(plus, z, 1));
+  const bl_tensor factor = CALL(shrinkage, z);
+  const number a = CALL(root, CALL(plus, CALL(scaled, z, -1), 1));
+  const number b = CALL(times, CALL(root, CALL(plus, z, 1)), &factor);
   const number ab = CALL(product, a, b), across = CALL(product, CALL(conjugate, a), b);
-  return (number){*BL_TERM(ATAN2, &z.x, &ab.x), *BL_TERM(ASINH, &across.y)};
+  return (number){*BL_TERM(ATAN2, BL_TERM(MUL, &z.x, &factor), &ab.x),
+                  CALL(area_of_shrunk, &across.y, &factor)};
 }
 
 static number area_sine(SCOPE, number z) { return swapped(CALL(arc_sine, swapped(z))); }
 
 static number area_cosine(SCOPE, number z) {
+  const bl_tensor factor = CALL(shrinkage, z);
   const number a = CALL(root, CALL(plus, z, -1)), b = CALL(root, CALL(plus, z, 1));
-  const number across = CALL(product, CALL(conjugate, a), b);
-  return (number){*BL_TERM(ASINH, &across.x),
+  const number across = CALL(product, CALL(conjugate, a), CALL(times, b, &factor));
+  return (number){CALL(area_of_shrunk, &across.x, &factor),
                   *BL_TERM(MUL, BL_TERM(ATAN2, &a.y, &b.x), BL_REAL(2))};
 }
 
+// Beside a pole the squares underflow, so there the real part comes from the two distances.
 static number area_tangent(SCOPE, number z) {
-  const bl_tensor *x = BL_TERM(ABS, &z.x), *gap = BL_TERM(SUB, ONE, x);
-  const bl_tensor *yy = BL_TERM(SQUARE, &z.y);
+  const bl_tensor *x = BL_TERM(ABS, &z.x), *gap = BL_TERM(SUB, ONE, x), *sum = BL_TERM(ADD, ONE, x);
+  const bl_tensor *yy = BL_TERM(SQUARE, &z.y), *half = BL_REAL(0.5);
   const bl_tensor *ratio = BL_TERM(DIV, x, BL_TERM(ADDCMUL, yy, gap, gap));
-  const bl_tensor *logarithm = BL_TERM(LOG1P, BL_TERM(MUL, ratio, BL_REAL(4)));
-  const bl_tensor *angle = BL_TERM(ATAN2, BL_TERM(ADD, &z.y, &z.y),
-                                   BL_TERM(SUB, BL_TERM(MUL, gap, BL_TERM(ADD, ONE, x)), yy));
-  return (number){CALL(with_sign, BL_TERM(MUL, logarithm, BL_REAL(0.25)), &z.x),
-                  *BL_TERM(MUL, angle, BL_REAL(0.5))};
+  const bl_tensor *far = BL_TERM(MUL, BL_TERM(LOG1P, BL_TERM(MUL, ratio, BL_REAL(4))), half);
+  const bl_tensor *near = BL_TERM(SUB, BL_TERM(LOG, BL_TERM(MAGNITUDE, sum, &z.y)),
+                                  BL_TERM(LOG, BL_TERM(MAGNITUDE, gap, &z.y)));
+  const bl_tensor *twice = BL_TERM(WHERE, near, far, BL_TERM(LT, BL_REAL(4), ratio));
+  const bl_tensor *angle =
+      BL_TERM(ATAN2, &z.y, BL_TERM(MUL, BL_TERM(SUB, BL_TERM(MUL, gap, sum), yy), half));
+  return (number){CALL(with_sign, BL_TERM(MUL, twice, half), &z.x), *BL_TERM(MUL, angle, half)};
 }
 
 // 1 / (1 + exp(-z)), or exp(z) / (1 + exp(z)) where that would overflow.
