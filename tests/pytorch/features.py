@@ -83,6 +83,27 @@ def recurrent_layers():
     agrees(nn.LSTM(3, 4, 2), torch.randn(5, 2, 3), dtype=torch.float16)
 
 
+def recurrent_layers_in_tiled_formats():
+    """They are on by default on a 910 or a 310P. torch_npu then asks for FRACTAL_NZ outputs."""
+    torch.manual_seed(0)
+    torch.npu.config.allow_internal_format = True
+    x = torch.randn(5, 2, 3)
+    agrees(nn.LSTM(3, 4, 2, bidirectional=True), x)
+    agrees(nn.LSTM(3, 4, bias=False), x, dtype=torch.float16)
+    agrees(nn.LSTMCell(3, 4), x[0])
+    agrees(nn.GRU(3, 4, 2), x)
+
+
+def arithmetic_on_a_tiled_result():
+    torch.npu.config.allow_internal_format = True
+    layer, x = nn.GRU(3, 4).npu(), torch.ones(5, 2, 3, device="npu")
+    with pytest.raises(RuntimeError, match=r"operator Tanh;.*allow_internal_format = False"):
+        layer(x)[0].tanh()
+    torch.npu.config.allow_internal_format = False
+    result = layer(x)[0]
+    torch.testing.assert_close(result.tanh().cpu(), result.cpu().tanh())
+
+
 def norms_and_distances():
     torch.manual_seed(0)
     x, y = torch.randn(2, 3, 4), torch.randn(2, 5, 4)

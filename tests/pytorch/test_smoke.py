@@ -32,6 +32,7 @@ CORRECT = [
 ]
 FEATURES = [
     "recurrent_layers",
+    "recurrent_layers_in_tiled_formats",
     "norms_and_distances",
     "functions_of_torch_npu",
     "complex_numbers",
@@ -168,7 +169,9 @@ def test_features_agree_with_the_cpu_and_are_silent(tmp_path, toolkit, subtests)
 
 
 def test_work_after_a_refusal_is_right_without_checks(tmp_path, toolkit):
-    outcomes = run_programs(tmp_path, toolkit, [*REFUSALS, "uncached", "capture_with_queue_2"])
+    others = ["uncached", "capture_with_queue_2", "arithmetic_on_a_tiled_result"]
+    outcomes = run_programs(tmp_path, toolkit, [*REFUSALS, *others])
+    assert outcomes["arithmetic_on_a_tiled_result"].status == 0
     assert [outcomes[name].output for name in REFUSALS] == ["refused\n[1.0, 2.0, 3.0, 4.0]\n"] * 3
     assert outcomes["uncached"].status == 0
     assert outcomes["capture_with_queue_2"].status == 1

@@ -108,13 +108,19 @@ aclError aclSetTensorFormat(aclTensorDesc *desc, aclFormat format) {
   return ACL_SUCCESS;
 }
 
+bool bl_acl_is_nz(const aclTensorDesc *desc) {
+  const description *self = (description *)bl_handle_peek(BL_HANDLE_TENSOR_DESCRIPTION, desc);
+  return self && self->stored_format == ACL_FORMAT_FRACTAL_NZ;
+}
+
+// Belay never rearranges a tensor into FRACTAL_NZ, so that tag too goes with row-major order.
+static aclFormat actual_format(const description *self) {
+  return self->stored_format == ACL_FORMAT_FRACTAL_NZ ? self->format : self->stored_format;
+}
+
 int64_t bl_acl_plain_size(const aclTensorDesc *desc) {
   const description *self = (description *)bl_handle_peek(BL_HANDLE_TENSOR_DESCRIPTION, desc);
-  // Belay never rearranges a weight into FRACTAL_NZ, so that tag too goes with row-major order.
-  if (!self ||
-      (self->stored_format != self->format && self->stored_format != ACL_FORMAT_FRACTAL_NZ)) {
-    return -1;
-  }
+  if (!self || actual_format(self) != self->format) return -1;
   int64_t size = (int64_t)aclDataTypeSize(self->type);
   if (size == 0) return -1;
   for (size_t axis = 0; axis < self->rank; axis++) {
@@ -157,7 +163,7 @@ bl_status bl_acl_read_tensor(const char *name, const aclTensorDesc *desc,
   if (!self) return bl_handle_refuse(BL_HANDLE_TENSOR_DESCRIPTION, desc, name);
   const data_buffer *memory = (data_buffer *)bl_handle_peek(BL_HANDLE_DATA_BUFFER, buffer);
   if (!memory) return bl_handle_refuse(BL_HANDLE_DATA_BUFFER, buffer, name);
-  *out_tensor = (bl_compiled_tensor){self->type, self->stored_format, self->is_on_host, self->rank,
+  *out_tensor = (bl_compiled_tensor){self->type, actual_format(self), self->is_on_host, self->rank,
                                      self->dims, memory->data,        memory->size};
   return BL_OK;
 }

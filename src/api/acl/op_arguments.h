@@ -10,6 +10,9 @@
 // row-major order. Otherwise -1.
 BL_SHARED int64_t bl_acl_plain_size(const aclTensorDesc *desc);
 
+// Whether `desc` is live, and tagged as stored in FRACTAL_NZ.
+BL_SHARED bool bl_acl_is_nz(const aclTensorDesc *desc);
+
 // What these give lasts until the handles are changed or destroyed. `attr` may be NULL.
 BL_SHARED bl_status bl_acl_read_tensor(const char *name, const aclTensorDesc *desc,
                                        const aclDataBuffer *buffer, bl_compiled_tensor *out_tensor);

@@ -56,15 +56,23 @@ aclError aclGetCompileopt(aclCompileOpt opt, char *value, size_t length) {
   return ACL_SUCCESS;
 }
 
-static aclError refuse_operator(const char *entry, const char *name) {
+static aclError refuse_operator(const char *entry, const char *name, int input_count,
+                                const aclTensorDesc *const inputs[]) {
   if (!name) name = "(null)";
   char call[BL_MESSAGE_SIZE];
   (void)snprintf(call, sizeof call, "%s of the operator %s", entry, name);
   (void)bl_unsupported(call);
+  const char *advice = "";
+  for (int i = 0; inputs && i < input_count; i++) {
+    if (!bl_acl_is_nz(inputs[i])) continue;
+    advice =
+        ". An input is in FRACTAL_NZ, for which torch_npu turns to the compiler; set "
+        "torch.npu.config.allow_internal_format = False";
+  }
   bl_error_set(
       "Belay cannot compile the operator %s; it lacks it, and the manual's operator-list.md has "
-      "those that it runs",
-      name);
+      "those that it runs%s",
+      name, advice);
   return bl_acl_refuse(entry, BL_ACL_UNSUPPORTED);
 }
 
@@ -128,7 +136,7 @@ aclError aclopCompileAndExecute(const char *opType, int numInputs,
     return launch_result(__func__, bl_compiled_operator_launch(&call, stream));
   }
   if (!is_copy(opType, numInputs, inputDesc, numOutputs, outputDesc)) {
-    return refuse_operator(__func__, opType);
+    return refuse_operator(__func__, opType, numInputs, inputDesc);
   }
   REQUIRE_POINTER(inputs);
   REQUIRE_POINTER(outputs);
