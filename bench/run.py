@@ -27,7 +27,7 @@ class Suite:
 SUITES = [
     Suite("wide_cases", "wide", "performance.md", "wide"),
     Suite("expert_cases", "experts", "performance.md", "experts", names_machine=False),
-    Suite("cfar_cases", "CFAR", "arrayfire.md", "OS-CFAR"),
+    Suite("arrayfire_cases", "ArrayFire", "arrayfire.md", "speed"),
     Suite("offload_cases", "OpenMP", "openmp.md", "offload"),
     Suite("kernel_cases", "Ascend", "kernel-language.md", "kernels"),
     Suite("model_cases", "compiled", "models.md", "models"),

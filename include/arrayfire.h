@@ -23,6 +23,7 @@
 #include "af/signal.h"
 #include "af/sparse.h"
 #include "af/statistics.h"
+#include "af/timing.h"
 #include "af/util.h"
 
 #endif

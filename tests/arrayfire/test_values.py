@@ -8,24 +8,10 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .binding import BACKEND_CODES, DTYPES, AfError, ArrayFire, code, dims, four
+from .binding import DTYPES, AfError, code, dims, four
 
 SHAPE = (5, 4, 3, 2)
 SPAN = (1, 1, 0)
-
-
-@pytest.fixture(scope="module")
-def af(acl, toolkit, settings):
-    """Ending the session stops the runtime, as the other tests of this process expect."""
-    with acl.session(**settings):
-        library = ArrayFire(toolkit)
-        library.call("set_backend", BACKEND_CODES[settings["backend"]])
-        yield library
-
-
-@pytest.fixture
-def rng():
-    return np.random.default_rng(7)
 
 
 @pytest.fixture
@@ -52,6 +38,7 @@ def test_moves(af, rng, dtype):
     check(af("copy_array", a), x)
     check(af("flat", a), x.ravel("F"))
     check(af("moddims", a, *dims((10, 12))), x.reshape(10, 12, order="F"))
+    check(af("moddims", a, *dims(())), x)
     check(af("reorder", a, 2, 0, 3, 1), x.transpose(2, 0, 3, 1))
     check(af("transpose", a, True), x.swapaxes(0, 1).conj().astype(dtype))
     check(af("tile", a, 2, 1, 3, 2), np.tile(x, (2, 1, 3, 2)))

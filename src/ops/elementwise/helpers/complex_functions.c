@@ -183,6 +183,13 @@ static number arc_sine(SCOPE, number z) {
                   CALL(area_of_shrunk, &across.y, &factor)};
 }
 
+static number arc_cosine(SCOPE, number z) {
+  const number a = CALL(root, CALL(plus, CALL(scaled, z, -1), 1)), b = CALL(root, CALL(plus, z, 1));
+  const number across = CALL(product, CALL(conjugate, b), a);
+  return (number){*BL_TERM(MUL, BL_TERM(ATAN2, &a.x, &b.x), BL_REAL(2)),
+                  *BL_TERM(ASINH, &across.y)};
+}
+
 static number area_sine(SCOPE, number z) { return swapped(CALL(arc_sine, swapped(z))); }
 
 static number area_cosine(SCOPE, number z) {
@@ -206,6 +213,8 @@ static number area_tangent(SCOPE, number z) {
       BL_TERM(ATAN2, &z.y, BL_TERM(MUL, BL_TERM(SUB, BL_TERM(MUL, gap, sum), yy), half));
   return (number){CALL(with_sign, BL_TERM(MUL, twice, half), &z.x), *BL_TERM(MUL, angle, half)};
 }
+
+static number arc_tangent(SCOPE, number z) { return swapped(CALL(area_tangent, swapped(z))); }
 
 // 1 / (1 + exp(-z)), or exp(z) / (1 + exp(z)) where that would overflow.
 static number sigmoid(SCOPE, number z) {
@@ -235,8 +244,12 @@ static function *const FUNCTIONS[] = {
     [BL_EXPR_SIN] = sine,
     [BL_EXPR_COS] = cosine,
     [BL_EXPR_TAN] = tangent,
+    [BL_EXPR_ASIN] = arc_sine,
+    [BL_EXPR_ACOS] = arc_cosine,
+    [BL_EXPR_ATAN] = arc_tangent,
     [BL_EXPR_SINH] = hyperbolic_sine,
     [BL_EXPR_COSH] = hyperbolic_cosine,
+    [BL_EXPR_TANH] = hyperbolic_tangent,
     [BL_EXPR_ASINH] = area_sine,
     [BL_EXPR_ACOSH] = area_cosine,
     [BL_EXPR_ATANH] = area_tangent,

@@ -38,6 +38,13 @@ af_err af_sort(af_array *out, af_array in, unsigned dim, bool ascending) {
   const bl_tensor lines = bl_swap_axes(&source, axis, last);
   if (lines.dims[last] == 1) return bl_af_give(call, &source, out);
   TRY(bl_af_output(call, source.dtype, &lines, &result));
+  // A back end that sorts many lines side by side is quickest with both laid out alike.
+  bl_tensor alike = bl_swap_axes(&result, axis, last);
+  bl_tensor_make_dense(&alike);
+  if (source.dtype != BL_BOOL &&
+      bl_fuse_sort_values(call->plan, &source, axis, !ascending, &alike)) {
+    return bl_af_give(call, &alike, out);
+  }
   const bl_tensor keys = bl_af_numbers(&lines), sorted = bl_af_numbers(&result);
   TRY(sort_lines(call, &sorted, &keys, !ascending));
   result = bl_swap_axes(&result, axis, last);
