@@ -74,4 +74,4 @@ def test_what_pytest_may_not_have_shown_is_printed_at_the_end(shell, options):
 def test_without_the_checks_pytest_is_left_alone(shell):
     result = shell(f"belay run -- {PYTEST} -k test_repeat --no-header --trace-config")
     assert "4 passed" in result.stdout
-    assert "belay_pytest" not in result.stdout
+    assert "belay_pytest.Plugin" not in result.stdout

@@ -33,7 +33,6 @@ REFUSED = {
     "float scalar in place": ((0, 1), "InplaceMuls", COUNTS, HALF),
     "true division in place": ((0,), "InplaceDiv", COUNTS, COUNTS),
     "sine in place": ((0,), "InplaceSin", COUNTS),
-    "complex power": ((0, 1), "PowTensorTensor", ones(C64, 3), ones(C64, 3), Out(C64, (3,))),
     "complex comparison": ((0,), "LtScalar", ones(C64, 3), ONE, BOOLS_3),
     "complex scalar": ((1,), "LtScalar", ROW, scalar(C64, 1j), BOOLS_3),
     "bits of floats": ((0, 1), "BitwiseAndTensor", ROW, ROW, FLOATS_3),

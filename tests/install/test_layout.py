@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from support.backends import is_usable
+
 CONSUMER = """
 cmake_minimum_required(VERSION 3.21)
 project(Consumer C)
@@ -34,6 +36,12 @@ int main(void) {
 }
 """
 DEFAULT_BACKENDS = {"af": "1", "afcpu": "1", "afcuda": "2", "afopencl": "4"}
+
+
+@pytest.fixture
+def defaults(prefix):
+    """Without a GPU, libafcuda uses the CPU."""
+    return DEFAULT_BACKENDS | ({} if is_usable(prefix, "cuda") else {"afcuda": "1"})
 
 
 def test_no_vendor_name_lies_outside_the_toolkit(install):
@@ -94,18 +102,19 @@ def test_cmake_package(run, install, prefix, example, tmp_path, in_place):
     example.check(run("build/app"))
 
 
-def test_cmake_finds_arrayfire_in_belays_environment(run, belay, tmp_path):
+def test_cmake_finds_arrayfire_in_belays_environment(run, belay, tmp_path, defaults):
     (tmp_path / "CMakeLists.txt").write_text(ARRAYFIRE_CONSUMER)
     (tmp_path / "backend.c").write_text(PRINT_BACKEND)
     belay("run", "--", "cmake", "-S", ".", "-B", "build")
     run("cmake", "--build", "build")
-    assert {name: run(f"build/{name}").stdout for name in DEFAULT_BACKENDS} == DEFAULT_BACKENDS
+    assert {name: run(f"build/{name}").stdout for name in defaults} == defaults
 
 
-@pytest.mark.parametrize(("library", "default"), DEFAULT_BACKENDS.items())
+@pytest.mark.parametrize("library", DEFAULT_BACKENDS)
 def test_the_library_chooses_the_back_end_unless_the_user_does(
-    run, belay, tmp_path, library, default
+    run, belay, tmp_path, library, defaults
 ):
+    default = defaults[library]
     (tmp_path / "backend.c").write_text(PRINT_BACKEND)
     flags = f'-I"$ASCEND_TOOLKIT_HOME/include" -L"$ASCEND_TOOLKIT_HOME/lib64" -l{library}'
     assert belay("run", "--", "sh", "-c", f"cc backend.c {flags} && ./a.out").stdout == default
