@@ -229,6 +229,29 @@ def test_bad_files_are_refused_and_old_ones_kept(call, tmp_path):
             call.raw("save_image", bytes(tmp_path / name), image)
 
 
+@pytest.mark.parametrize("side", [1, 40])
+@pytest.mark.parametrize("name", ["png", "jpg", "bmp", "gif", "tga", "rle.tga", "ppm"])
+def test_a_file_that_is_cut_short_is_refused(call, rng, tmp_path, name, side):
+    image = Image.fromarray(rng.integers(0, 256, (side, side, 3), "u1"))
+    image.save(path := tmp_path / f"a.{name}", rle=name == "rle.tga")
+    pixels = call("load_image_native", bytes(path))[..., :3, 0]
+    np.testing.assert_allclose(pixels, Image.open(path).convert("RGB"), atol=3 * (name == "jpg"))
+    whole = path.read_bytes()
+    # The last bytes of these formats hold no pixels.
+    spare = {"bmp": 1, "gif": 2, "tga": 26}.get(name[-3:], 0)
+    for size in len(whole) - spare - 1, len(whole) // 3:
+        path.write_bytes(whole[:size])
+        with pytest.raises(AfError, match=r"cannot decode|is not a PNG"):
+            call("load_image_native", bytes(path))
+
+
+@pytest.mark.parametrize("sides", ["0 0", "40000 40000"])
+def test_an_impossible_header_is_refused(call, tmp_path, sides):
+    (path := tmp_path / "a.pgm").write_text(f"P5\n{sides}\n255\n123")
+    with pytest.raises(AfError, match=f"its header gives {sides.replace(' ', ' x ')} pixels"):
+        call("load_image_native", bytes(path))
+
+
 PLANE = np.ones((4, 4), "f4")
 
 
