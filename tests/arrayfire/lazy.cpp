@@ -16,7 +16,7 @@ static void fuse() {
   const float data[] = {1, 2, 3};
   const array x(3, data);
   CHECK(holds(sqrt(x * x * 4) - x + 1, 3, {2, 3, 4}));
-  CHECK(sum<float>((x - 1) * (x + 1)) == 11);
+  CHECK(max<float>((x - 1) * (x + 1)) == 8);
 }
 
 static void a_result_keeps_the_values_that_its_operands_had() {
@@ -63,6 +63,28 @@ static void an_expression_holds_little_memory() {
   const array small = total(seq(2)) + 1;
   total = array();
   CHECK(bytes_in_use() - start < each && holds(small, 2, {1, 31}));
+}
+
+static void kept_results_let_their_operands_go() {
+  const dim_t count = 1 << 18;
+  const size_t start = bytes_in_use();
+  std::vector<array> masks;
+  for (int i = 0; i < 32; i++) {
+    const array numbers = range(dim4(count), 0, f64);
+    masks.push_back(numbers < i);
+  }
+  CHECK(bytes_in_use() - start < 16 * count * sizeof(double));
+  for (int i = 0; i < 32; i++) CHECK(sum<int>(masks[i]) == i);
+}
+
+static void a_sum_is_the_same_before_and_after_evaluation() {
+  const array x = randn(300, 70), y = randn(70, 300).T();
+  for (int i = 0; i < 8; i++) {
+    const array lazy = (i % 2 ? x : y) * y + i, stored = (i % 2 ? x : y) * y + i;
+    stored.eval();
+    CHECK(i < 4 ? sum<float>(lazy) == sum<float>(stored)
+                : values(sum(lazy)) == values(sum(stored)));
+  }
 }
 
 static void device_pointers() {
@@ -115,6 +137,8 @@ int main(int argc, char **) try {
   a_result_keeps_the_values_that_its_operands_had();
   shared_and_long_expressions();
   an_expression_holds_little_memory();
+  kept_results_let_their_operands_go();
+  a_sum_is_the_same_before_and_after_evaluation();
   device_pointers();
   layouts();
   return failures > 0;

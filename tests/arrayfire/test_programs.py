@@ -76,7 +76,7 @@ def test_an_expression_becomes_one_step_and_joins_its_reduction(run):
     plans = run(HERE / "lazy.cpp", "plans", backend="cpu", print_plans=1).stderr
     expression, reduction = re.findall(r"after the passes: .*\n((?:  .*\n)+)", plans)
     assert re.fullmatch(r".* = map in float32 ADD\(SUB\(SQRT\(MUL\(MUL\(.*\n", expression)
-    assert re.match(r".* = reduce sum .* MUL\(SUB\(.*, ADD\(", reduction)
+    assert re.match(r".* = reduce maximum .*MUL\(SUB\(.*, ADD\(", reduction)
 
 
 @pytest.mark.parametrize("source", ["layer.cpp", "lazy.cpp"])

@@ -142,6 +142,9 @@ static bool is_urgent(const bl_af_call *call, const bl_af_recipe *recipe) {
 af_err bl_af_defer(bl_af_call *call, bl_af_recipe *recipe, bl_dtype dtype, const bl_tensor *shape,
                    af_array *out) {
   TRY(bl_af_lay_out(call, dtype, shape, &recipe->result));
+  for (bl_af_storage *hoarder; (hoarder = bl_af_next_hoarder(call->session));) {
+    TRY(bl_af_evaluate(call, 1, &hoarder));
+  }
   const bool is_overgrown = bl_af_recipe_is_overgrown(call->session, recipe);
   for (int i = 0; is_overgrown && i < recipe->operand_count; i++) {
     TRY(bl_af_evaluate(call, 1, &recipe->operands[i].storage));

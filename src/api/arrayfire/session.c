@@ -39,6 +39,7 @@ static bl_status start_session(bl_backend backend) {
     return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for a stream");
   }
   *session = started;
+  TAILQ_INIT(&session->pending);
   bl_af_drop_spares(session->previous);
   bl_af_sessions[backend] = session;
   return BL_OK;

@@ -28,6 +28,10 @@ struct bl_af_session {
   size_t spare_limit;
   void *locked;  // a tree of storages, for tsearch
   uint64_t censuses;
+
+  TAILQ_HEAD(, bl_af_storage) pending;
+  int64_t pending_count, unsearched;  // a search for hoarders moves each to the tail
+  size_t least_bytes;                 // in use since the last search
 };
 
 // The latest session of each back end, or NULL.

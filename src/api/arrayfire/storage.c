@@ -69,6 +69,7 @@ void bl_af_storage_unreserve(bl_af_storage *storage) {
   storage->address = NULL;
   session->use.bytes -= memory.size;
   session->use.buffers--;
+  session->least_bytes = BL_MIN(session->least_bytes, session->use.bytes);
   if (memory.size > session->spare_limit || !bl_af_stream_of(session)) {
     free_memory(session, memory.address);
     return;
@@ -87,7 +88,11 @@ bl_status bl_af_storage_create(bl_af_session *session, size_t size, const bl_af_
   if (!storage) return BL_FAIL(BL_OUT_OF_HOST_MEMORY, "no host memory for an array");
   *storage =
       (bl_af_storage){.session = session, .size = BL_MAX(size, 1), .first_size = size, .users = 1};
-  if (recipe) storage->recipe = memcpy(storage + 1, recipe, sizeof *recipe);
+  if (recipe) {
+    storage->recipe = memcpy(storage + 1, recipe, sizeof *recipe);
+    TAILQ_INSERT_TAIL(&session->pending, storage, link);
+    session->pending_count++;
+  }
   for (int i = 0; recipe && i < recipe->operand_count; i++) {
     bl_af_storage *operand = recipe->operands[i].storage;
     if (!operand) continue;
@@ -100,8 +105,11 @@ bl_status bl_af_storage_create(bl_af_session *session, size_t size, const bl_af_
 
 void bl_af_storage_drop_recipe(bl_af_storage *storage) {
   const bl_af_recipe *recipe = storage->recipe;
+  if (!recipe) return;
   storage->recipe = NULL;
-  for (int i = 0; recipe && i < recipe->operand_count; i++) {
+  TAILQ_REMOVE(&storage->session->pending, storage, link);
+  storage->session->pending_count--;
+  for (int i = 0; i < recipe->operand_count; i++) {
     bl_af_storage *operand = recipe->operands[i].storage;
     if (operand) operand->readers--;
     bl_af_storage_release(operand);
@@ -135,13 +143,39 @@ static void count_operands(census *self, const bl_af_recipe *recipe) {
   }
 }
 
-bool bl_af_recipe_is_overgrown(bl_af_session *session, const bl_af_recipe *recipe) {
+// `bytes` is the size that the memory kept alive is measured against.
+static bool is_overgrown(bl_af_session *session, const bl_af_recipe *recipe, size_t bytes) {
   enum { MOST_RECIPES = 64, MOST_ORPHANS = 4, NEGLIGIBLE_BYTES = 64 << 10 };
   census all = {.number = ++session->censuses};
   count_operands(&all, recipe);
-  const size_t bytes = bl_tensor_count(&recipe->result) * bl_dtype_size(recipe->dtype);
   return all.recipes > MOST_RECIPES ||
          all.orphan_bytes > BL_MIN(MOST_ORPHANS * bytes + NEGLIGIBLE_BYTES, session->spare_limit);
+}
+
+bool bl_af_recipe_is_overgrown(bl_af_session *session, const bl_af_recipe *recipe) {
+  return is_overgrown(session, recipe,
+                      bl_tensor_count(&recipe->result) * bl_dtype_size(recipe->dtype));
+}
+
+bl_af_storage *bl_af_next_hoarder(bl_af_session *session) {
+  enum { GROWTH_SHARE = 4, LEAST_GROWTH = 16 << 20 };
+  const size_t least = session->least_bytes;
+  if (session->use.bytes > least + BL_MAX(least / GROWTH_SHARE, LEAST_GROWTH)) {
+    session->least_bytes = session->use.bytes;
+    session->unsearched = session->pending_count;
+  }
+  while (session->unsearched > 0) {
+    session->unsearched--;
+    bl_af_storage *storage = TAILQ_FIRST(&session->pending);
+    if (!storage) continue;
+    TAILQ_REMOVE(&session->pending, storage, link);
+    TAILQ_INSERT_TAIL(&session->pending, storage, link);
+    if (storage->users > storage->readers &&
+        is_overgrown(session, storage->recipe, storage->size)) {
+      return storage;
+    }
+  }
+  return NULL;
 }
 
 static int compare_addresses(const void *left, const void *right) {

@@ -3,12 +3,14 @@
 #ifndef BELAY_API_ARRAYFIRE_STORAGE_H
 #define BELAY_API_ARRAYFIRE_STORAGE_H
 
+#include <sys/queue.h>
+
 #include "api/arrayfire/session.h"
 
 typedef struct bl_af_recipe bl_af_recipe;
 
 // One allocation, which any number of arrays view. It is *pending* while it has a recipe.
-typedef struct {
+typedef struct bl_af_storage {
   bl_af_session *session;
   char *address;  // NULL until it is reserved
   size_t size;
@@ -16,8 +18,9 @@ typedef struct {
   int64_t users;      // handles, plans and recipes
   int64_t readers;    // the recipes among those
   bl_af_recipe *recipe;
-  bool is_locked;   // the program may hold its address, so it outlives its users
-  uint64_t census;  // the latest that counted it
+  bool is_locked;                   // the program may hold its address, so it outlives its users
+  uint64_t census;                  // the latest that counted it
+  TAILQ_ENTRY(bl_af_storage) link;  // among the session's pending ones
 } bl_af_storage;
 
 typedef struct {
@@ -64,6 +67,10 @@ BL_SHARED void bl_af_storage_release(bl_af_storage *storage);
 // Whether the pending operands of `recipe` are too many for one plan, or keep too much memory
 // alive.
 BL_SHARED bool bl_af_recipe_is_overgrown(bl_af_session *session, const bl_af_recipe *recipe);
+
+// A pending storage that a handle views, and whose operands have come to keep too much memory alive
+// since it was made; or NULL. It only searches once the memory in use has grown by a share.
+BL_SHARED bl_af_storage *bl_af_next_hoarder(bl_af_session *session);
 
 // The storage has memory. Unlocking frees one that has no users.
 BL_SHARED bl_status bl_af_storage_lock(bl_af_storage *storage);

@@ -73,9 +73,14 @@ static bl_tensor reduce(bl_af_call *call, reduction kind, bl_tensor source, int 
   return x;
 }
 
-// A pending expression joins the reduction's plan.
-static af_err read_terms(bl_af_call *call, af_array in, bl_tensor *out_tensor) {
-  TRY(bl_af_term(call, in, "in", out_tensor));
+// A pending expression joins the reduction's plan, unless the reduction rounds. Fusing may change
+// the order of its terms, and the result must not depend on whether `in` has been evaluated.
+static af_err read_terms(bl_af_call *call, reduction kind, af_array in, bl_tensor *out_tensor) {
+  bl_af_array *array = NULL;
+  TRY(bl_af_find(call, in, "in", &array));
+  const bool rounds = !kind.is_of_truths && kind.combiner < BL_MAXIMUM &&
+                      bl_dtype_category(array->view.dtype) >= BL_CATEGORY_FLOAT;
+  TRY((rounds ? bl_af_input : bl_af_term)(call, in, "in", out_tensor));
   *out_tensor = bl_af_stored(call, out_tensor);
   return AF_SUCCESS;
 }
@@ -83,7 +88,7 @@ static af_err read_terms(bl_af_call *call, af_array in, bl_tensor *out_tensor) {
 static af_err reduce_to_array(bl_af_call *call, reduction kind, af_array *out, af_array in,
                               int dim) {
   bl_tensor x;
-  TRY(read_terms(call, in, &x));
+  TRY(read_terms(call, kind, in, &x));
   const bl_tensor result = reduce(call, kind, x, dim);
   return bl_af_deliver(call, result, result.dtype, out);
 }
@@ -96,7 +101,7 @@ static bl_tensor count_all(bl_af_call *call, bl_tensor x) {
 static af_err reduce_to_number(bl_af_call *call, reduction kind, double *real, double *imag,
                                af_array in) {
   bl_tensor x;
-  TRY(read_terms(call, in, &x));
+  TRY(read_terms(call, kind, in, &x));
   const bool counts = kind.is_of_truths && kind.combiner == BL_SUM;
   return bl_af_deliver_number(call, counts ? count_all(call, x) : reduce(call, kind, x, ALL_DIMS),
                               real, imag);
