@@ -26,12 +26,14 @@ CORRECT = [
     "atb_linear",
     "atb_rope",
     "atb_paged_attention_in_an_updated_graph",
+    "tensors_deleted_behind_a_held_replay",
     "atb_packed_attention",
     "weights_in_nz",
     "slots_for_vllm",
 ]
 FEATURES = [
     "recurrent_layers",
+    "recurrent_layers_in_tiled_formats",
     "norms_and_distances",
     "functions_of_torch_npu",
     "complex_numbers",
@@ -138,6 +140,7 @@ def test_correct_programs_are_silent_and_mistakes_are_located(tmp_path, toolkit,
         said = outcomes["atb_mistakes"].errors
         assert "Traceback" not in said
         assert "belay: ReshapeAndCacheOperation: key has dtype ACL_FLOAT" in said
+        assert "belay: PagedAttentionOperation: contextLens has 1 entries" in said
         assert "belay: GroupTopkOperation: Belay lacks" in said
         assert re.search(
             r"bounds: ReshapeAndCacheOperation: slotMapping\[1\].*\n.*serving.py:\d+ .filled_", said
@@ -168,7 +171,9 @@ def test_features_agree_with_the_cpu_and_are_silent(tmp_path, toolkit, subtests)
 
 
 def test_work_after_a_refusal_is_right_without_checks(tmp_path, toolkit):
-    outcomes = run_programs(tmp_path, toolkit, [*REFUSALS, "uncached", "capture_with_queue_2"])
+    others = ["uncached", "capture_with_queue_2", "arithmetic_on_a_tiled_result"]
+    outcomes = run_programs(tmp_path, toolkit, [*REFUSALS, *others])
+    assert outcomes["arithmetic_on_a_tiled_result"].status == 0
     assert [outcomes[name].output for name in REFUSALS] == ["refused\n[1.0, 2.0, 3.0, 4.0]\n"] * 3
     assert outcomes["uncached"].status == 0
     assert outcomes["capture_with_queue_2"].status == 1
