@@ -88,6 +88,8 @@ typedef struct {
   int64_t results_stride;
   const char *ahead;  // is prefetched, and moves `ahead_step` bytes with each step of depth
   int64_t ahead_step;
+  int *
+      least_exponent;  // a narrow panel lowers it to that of the scalars, while it waits for memory
 } bl_panel_product;
 typedef void bl_panel_microkernel(const bl_panel_product *product);
 

@@ -12,11 +12,12 @@ static void open_input(bl_accessor *accessor, const bl_bound_step *bound, int op
 }
 
 // Weights usually lie along the depth and outnumber the activations, so they are best streamed.
+// The results are then transposed instead, which costs more unless the activations are few.
 static bool streams_b(const bl_product *product, int64_t m, int64_t n) {
   if (product->is_quantised) return true;
   if (product->has_windows || n <= m) return false;
   const bl_tensor *b = &product->bound->operands[BL_MATMUL_B];
-  return m <= BL_FEW_LINES || b->strides[b->rank - 2] == 1;
+  return m <= BL_FEW_LINES || (b->strides[b->rank - 2] == 1 && 6 * m < product->depth);
 }
 
 static bool can_pair_bf16(const bl_product *product) {

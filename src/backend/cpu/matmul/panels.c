@@ -1,5 +1,7 @@
 // General matrix products. An item packs a block of the held operand into panels, which stay in the
 // second-level cache, and passes strips of the streamed operand over them.
+#include <limits.h>
+
 #include "backend/cpu/matmul/matmul.h"
 #include "backend/cpu/steps/steps.h"
 
@@ -36,11 +38,14 @@ typedef struct {
   void *scratch;
 } pass;
 
-static void lower_exponent(const bl_product *product, _Atomic int *least, const char *block,
-                           int64_t rows, int64_t row_stride, int64_t count) {
-  const int found = product->microkernels->least_bf16_exponent(block, rows, row_stride, count);
+static void lower_to(_Atomic int *least, int found) {
   int known = atomic_load_explicit(least, memory_order_relaxed);
   while (found < known && !atomic_compare_exchange_weak(least, &known, found)) continue;
+}
+
+static void lower_exponent(const bl_product *product, _Atomic int *least, const char *block,
+                           int64_t rows, int64_t row_stride, int64_t count) {
+  lower_to(least, product->microkernels->least_bf16_exponent(block, rows, row_stride, count));
 }
 
 static int64_t first_packed(const panels_job *job, const pass *now) {
@@ -149,7 +154,9 @@ static void multiply_strip(const panels_job *job, const pass *now, bl_span lines
   const int64_t unpacked = first_packed(job, now);
   const char *strip =
       direct ? line_address(product, now, lines.first) : read_strip(product, now, lines);
+  int least_exponent = INT_MAX;
   bl_panel_product panel = {
+      .least_exponent = &least_exponent,
       .row_stride = direct || stays_across(product) ? accessor->strides[BL_ROWS] : depth,
       .depth_stride = stays_across(product) ? lines.count : 1,
       .sums_stride = now->sums_stride,
@@ -179,7 +186,9 @@ static void multiply_strip(const panels_job *job, const pass *now, bl_span lines
       job->multiply(&panel);
     }
   }
-  if (product->pairs_bf16 && now->held.first == 0) {
+  if (job->is_narrow) {
+    lower_to(&product->pairs_bf16->streamed, least_exponent);
+  } else if (product->pairs_bf16 && now->held.first == 0) {
     lower_exponent(product, &product->pairs_bf16->streamed, strip, lines.count, panel.row_stride,
                    depth);
   }

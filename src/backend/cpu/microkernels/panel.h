@@ -152,6 +152,19 @@ static void pack_bf16_panels(char *panels, int64_t panel_stride, const char *blo
   }
 }
 
+// Doubling drops the sign, and 0 then wraps round to the greatest.
+ALWAYS_INLINE __m512i lower_bits(__m512i least, __m512i bits) {
+  return _mm512_min_epu16(least,
+                          _mm512_sub_epi16(_mm512_add_epi16(bits, bits), _mm512_set1_epi16(2)));
+}
+
+#define NO_BITS _mm512_set1_epi16(-4)
+
+ALWAYS_INLINE int exponent_of(__m512i least) {
+  const __m512i low = least & _mm512_set1_epi32(UINT16_MAX), high = _mm512_srli_epi32(least, 16);
+  return (int)((_mm512_reduce_min_epu32(_mm512_min_epu32(low, high)) + 2) >> 8) - 127;
+}
+
 // Lanes 0 to 7 get the totals of the eight vectors.
 ALWAYS_INLINE __m256 total_each(const T sums[BL_NARROW_WIDTH]) {
   T twos[4], fours[2];
@@ -175,6 +188,7 @@ ALWAYS_INLINE __m256 total_each(const T sums[BL_NARROW_WIDTH]) {
 NEEDS_BF16 static void multiply_narrow_panel(const bl_panel_product *product) {
   enum { HEIGHT = 3, ROWS_AHEAD = 2 * BL_PANEL_ROWS };
   const int64_t row_bytes = 2 * product->row_stride;
+  __m512i least = NO_BITS;
   for (int64_t first = 0; first < product->rows; first += HEIGHT) {
     const char *rows[HEIGHT];
     T sums[HEIGHT][BL_NARROW_WIDTH] = {{{0}}};
@@ -188,6 +202,7 @@ NEEDS_BF16 static void multiply_narrow_panel(const bl_panel_product *product) {
 #pragma GCC unroll 3
       for (int r = 0; r < HEIGHT; r++) {
         values[r] = load((const element *)(rows[r] + at));
+        least = lower_bits(least, (__m512i)values[r]);
         __builtin_prefetch((const char *)((uintptr_t)rows[r] + at + ROWS_AHEAD * row_bytes), 0, 2);
       }
 #pragma GCC unroll 8
@@ -210,6 +225,7 @@ NEEDS_BF16 static void multiply_narrow_panel(const bl_panel_product *product) {
              product->columns * SIZE);
     }
   }
+  *product->least_exponent = BL_MIN(*product->least_exponent, exponent_of(least));
 }
 
 static void pack_narrow_panels(char *panels, int64_t panel_stride, const char *block, int64_t depth,
@@ -224,14 +240,8 @@ static void pack_narrow_panels(char *panels, int64_t panel_stride, const char *b
   }
 }
 
-// Doubling drops the sign, and 0 then wraps round to the greatest.
-ALWAYS_INLINE __m512i lower_bits(__m512i least, __m512i bits) {
-  return _mm512_min_epu16(least,
-                          _mm512_sub_epi16(_mm512_add_epi16(bits, bits), _mm512_set1_epi16(2)));
-}
-
 static int least_bf16_exponent(const char *block, int64_t rows, int64_t row_stride, int64_t count) {
-  __m512i even = _mm512_set1_epi16(-4), odd = even;
+  __m512i even = NO_BITS, odd = even;
   for (int64_t row = 0; row < rows; row++) {
     const uint16_t *values = (const uint16_t *)block + row * row_stride;
     int64_t i = 0;
@@ -244,9 +254,7 @@ static int least_bf16_exponent(const char *block, int64_t rows, int64_t row_stri
       even = lower_bits(even, _mm512_maskz_loadu_epi16(present, values + i));
     }
   }
-  const __m512i least = _mm512_min_epu16(even, odd);
-  const __m512i low = least & _mm512_set1_epi32(UINT16_MAX), high = _mm512_srli_epi32(least, 16);
-  return (int)((_mm512_reduce_min_epu32(_mm512_min_epu32(low, high)) + 2) >> 8) - 127;
+  return exponent_of(_mm512_min_epu16(even, odd));
 }
 #endif
 
