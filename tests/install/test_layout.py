@@ -4,7 +4,6 @@ import shlex
 import shutil
 
 import pytest
-
 from support.backends import is_usable
 
 CONSUMER = """
