@@ -105,6 +105,7 @@ static void decompose_copies(const lapack_job *job, const bl_lapack *lapack, cha
                              char *work) {
   const size_t size = bl_member_size(job->bound->operands);
   char *copies = work + work_elements_size(job) + svd_numbers_size(job), *vh = at[BL_SVD_VH];
+  // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): every routine has a first operand
   at[0] = memcpy(copies, at[0], size);
   at[BL_SVD_VH] = copies + size;
   decompose(job, lapack, at, work, job->work_length);

@@ -277,6 +277,7 @@ static bl_task *create_replay(bl_graph *graph, bl_queue *queue) {
       .may_record = !graph->needs_host && !bl_observed() && !bl_queue_stops_on_failure(queue)};
   bl_task *first = NULL, **link = &first, *captured = graph->first, *last = NULL;
   step *place = self->steps;
+  bool ends_with_step = false;
   for (; captured; captured = captured->link, link = &last->link) {
     bl_task *task =
         captured->spawn ? captured->spawn(captured) : create_step(self, place++, captured);
@@ -284,9 +285,10 @@ static bl_task *create_replay(bl_graph *graph, bl_queue *queue) {
     task->site = site;
     task->captured = captured;
     *link = last = task;
+    ends_with_step = !captured->spawn;
   }
   // A step of its own must keep the graph alive until the last spawned task has ended.
-  if (!last || last->run != run_step) {
+  if (!ends_with_step) {
     static const bl_task END = {.name = "graph"};
     *link = last = create_step(self, place, &END);
     last->run = bl_task_do_nothing;

@@ -143,7 +143,7 @@ bl_status bl_atb_take_in_place(bl_atb_call *call, uint32_t input_place, uint32_t
 bl_status bl_atb_take_from_host(bl_atb_call *call, uint32_t place, const char *name,
                                 int64_t **out_values, int64_t *out_count) {
   const bl_atb_tensor *given = tensor_at(call->pack, place);
-  bl_tensor view;
+  bl_tensor view = {0};
   BL_TRY(read_view(given, name, 1 << BL_I32, &view));
   BL_REQUIRE(given->on_host, "%s is on the device; it must be on the host", name);
   const int64_t count = *out_count = bl_tensor_count(&view);
