@@ -293,10 +293,12 @@ static bl_task *create_replay(bl_graph *graph, bl_queue *queue) {
     *link = last = create_step(self, place, &END);
     last->run = bl_task_do_nothing;
   }
+  // NOLINTBEGIN(clang-analyzer-unix.Malloc): the last step lies in `self`, and frees it
   last->destroy = destroy_last_step;
   if (!captured) return first;
   destroy_list(first);
   return NULL;
+  // NOLINTEND(clang-analyzer-unix.Malloc)
 }
 
 // Needs the lock, which makes the order of replays the same in the graph and in the queues.
