@@ -61,7 +61,7 @@ def test_a_tiny_model(run, tmp_path, kind, devices):
         (
             "block",
             r"aclnnFusedInferAttentionScore\w+: blockTable\w*\[0\] is 777",
-            "attention_v1.py",
+            "device_op.py",
         ),
         ("sampler", r"missing-sync: aclnnInplaceUniform", "sampler.py"),
     ],
