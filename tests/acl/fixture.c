@@ -78,3 +78,11 @@ void run_on_another_thread(void *(*function)(void *), void *argument) {
   assert_int_equal(pthread_create(&thread, NULL, function, argument), 0);
   pthread_join(thread, NULL);
 }
+
+void begin_capture(void) { OK(aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL)); }
+
+aclmdlRI end_capture(void) {
+  aclmdlRI graph = NULL;
+  OK(aclmdlRICaptureEnd(stream, &graph));
+  return graph;
+}

@@ -35,6 +35,10 @@ void shut_gate(aclrtStream gated);
 void await_gate_reached(void);
 void open_gate(void);
 
+// These capture `stream`, in the global mode.
+void begin_capture(void);
+aclmdlRI end_capture(void);
+
 // A host function whose argument is an atomic_int.
 void increment(void *counter);
 

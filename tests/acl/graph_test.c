@@ -1,13 +1,5 @@
 #include "fixture.h"
 
-static void begin(void) { OK(aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL)); }
-
-static aclmdlRI end(void) {
-  aclmdlRI graph = NULL;
-  OK(aclmdlRICaptureEnd(stream, &graph));
-  return graph;
-}
-
 static aclmdlRI graph_captured_by(aclrtStream queried) {
   aclmdlRICaptureStatus status = ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED;
   aclmdlRI graph = NULL;
@@ -20,11 +12,11 @@ static aclmdlRI graph_captured_by(aclrtStream queried) {
 TEST(tasks_run_at_each_replay_and_not_at_capture) {
   uint8_t *source = device_bytes(8, 1), *target = device_bytes(8, 0);
   atomic_int calls = 0;
-  begin();
+  begin_capture();
   aclmdlRI graph = graph_captured_by(stream);
   OK(aclrtMemcpyAsync(target, 8, source, 8, ACL_MEMCPY_DEVICE_TO_DEVICE, stream));
   OK(aclrtLaunchHostFunc(stream, increment, &calls));
-  assert_ptr_equal(end(), graph);
+  assert_ptr_equal(end_capture(), graph);
   assert_null(graph_captured_by(stream));
   OK(aclrtSynchronizeDevice());
   assert_true(holds(target, 8, 0));
@@ -40,10 +32,10 @@ TEST(tasks_run_at_each_replay_and_not_at_capture) {
 TEST(a_replay_outlasts_the_graph_and_its_memory) {
   uint8_t *middle = device_bytes(8, 0), *target = device_bytes(8, 0), host[8];
   memset(host, 7, 8);
-  begin();
+  begin_capture();
   OK(aclrtMemcpyAsync(middle, 8, host, 8, ACL_MEMCPY_HOST_TO_DEVICE, stream));
   OK(aclrtMemcpyAsync(target, 8, middle, 8, ACL_MEMCPY_DEVICE_TO_DEVICE, stream));
-  aclmdlRI graph = end();
+  aclmdlRI graph = end_capture();
   memset(host, 1, 8);
   shut_gate(stream);
   OK(aclmdlRIExecuteAsync(graph, stream));
@@ -57,9 +49,9 @@ TEST(a_replay_outlasts_the_graph_and_its_memory) {
 
 TEST(replays_on_two_streams_take_turns) {
   atomic_int calls = 0;
-  begin();
+  begin_capture();
   OK(aclrtLaunchHostFunc(stream, increment, &calls));
-  aclmdlRI graph = end();
+  aclmdlRI graph = end_capture();
   shut_gate(stream);
   OK(aclmdlRIExecuteAsync(graph, stream));
   OK(aclmdlRIExecuteAsync(graph, other_stream));
@@ -74,7 +66,7 @@ TEST(a_stream_joins_the_capture_through_an_event) {
   aclmdlRI unused = NULL;
   uint8_t *first = device_bytes(8, 0), *second = device_bytes(8, 0);
   OK(aclrtCreateEvent(&event));
-  begin();
+  begin_capture();
   OK(aclrtMemsetAsync(first, 8, 7, 8, stream));
   OK(aclrtRecordEvent(event, stream));
   REFUSED(aclrtSynchronizeEvent(event), 107027, "capture");
@@ -84,7 +76,7 @@ TEST(a_stream_joins_the_capture_through_an_event) {
   OK(aclrtRecordEvent(event, other_stream));
   OK(aclrtStreamWaitEvent(stream, event));
   REFUSED(aclmdlRICaptureEnd(other_stream, &unused), 107000, "no capture was begun");
-  aclmdlRI graph = end();
+  aclmdlRI graph = end_capture();
   OK(aclrtSynchronizeStream(other_stream));
   assert_true(holds(second, 8, 0));
   OK(aclmdlRIExecute(graph, -1));
@@ -94,21 +86,21 @@ TEST(a_stream_joins_the_capture_through_an_event) {
 TEST(calls_that_need_results_are_refused_during_capture) {
   uint8_t *bytes = device_bytes(8, 0), host[8];
   REFUSED(aclmdlRICaptureBegin(NULL, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL), 107000, "default stream");
-  begin();
+  begin_capture();
   aclmdlRI graph = graph_captured_by(stream);
   REFUSED(aclrtSynchronizeStream(stream), 107027, "capturing");
   REFUSED(aclrtMemcpyAsync(host, 8, bytes, 8, ACL_MEMCPY_DEVICE_TO_HOST, stream), 107027, "pinned");
   REFUSED(aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_RELAXED), 107027, "another");
   REFUSED(aclmdlRIExecuteAsync(graph, other_stream), 107027, "end the capture");
   REFUSED(aclmdlRIDestroy(graph), 107027, "end the capture");
-  OK(aclmdlRIExecute(end(), -1));
+  OK(aclmdlRIExecute(end_capture(), -1));
   OK(aclrtSetDevice(1));
   REFUSED(aclmdlRIExecute(graph, -1), 107000, "device 0");
 }
 
 TEST(destroying_the_stream_abandons_its_capture) {
   uint8_t *bytes = device_bytes(8, 0);
-  begin();
+  begin_capture();
   aclmdlRI graph = graph_captured_by(stream);
   OK(aclrtMemsetAsync(bytes, 8, 7, 8, stream));
   OK(aclrtDestroyStream(stream));

@@ -2,14 +2,6 @@
 #include "base/macros.h"
 #include "fixture.h"
 
-static void begin(void) { OK(aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL)); }
-
-static aclmdlRI end(void) {
-  aclmdlRI graph = NULL;
-  OK(aclmdlRICaptureEnd(stream, &graph));
-  return graph;
-}
-
 static aclrtEvent external_event(void) {
   aclrtEvent event = NULL;
   OK(aclrtCreateEventWithFlag(&event, ACL_EVENT_EXTERNAL));
@@ -36,9 +28,9 @@ static void copy(uint8_t *target, const uint8_t *source, aclrtStream on) {
 
 TEST(an_update_changes_later_replays_only) {
   uint8_t *first = device_bytes(8, 0), *second = device_bytes(8, 0);
-  begin();
+  begin_capture();
   aclrtTaskGrp group = capture_fill(first, 1);
-  aclmdlRI graph = end();
+  aclmdlRI graph = end_capture();
   shut_gate(stream);
   OK(aclmdlRIExecuteAsync(graph, stream));
   update_fill(group, second, 2);
@@ -58,7 +50,7 @@ TEST(a_replay_waits_for_the_updates_that_follow_it) {
   aclrtEvent events[LAYERS];
   aclrtTaskGrp groups[LAYERS];
   for (int i = 0; i < LAYERS; i++) results[i] = device_bytes(8, 0);
-  begin();
+  begin_capture();
   for (int i = 0; i < LAYERS; i++) {
     events[i] = external_event();
     OK(aclrtStreamWaitEvent(stream, events[i]));
@@ -66,7 +58,7 @@ TEST(a_replay_waits_for_the_updates_that_follow_it) {
     groups[i] = capture_fill(middle, 0);
     copy(results[i], middle, stream);
   }
-  aclmdlRI graph = end();
+  aclmdlRI graph = end_capture();
   for (int round = 1; round <= 20; round++) {
     OK(aclmdlRIExecuteAsync(graph, stream));
     for (int i = 0; i < LAYERS; i++) {
@@ -101,10 +93,10 @@ TEST(a_held_stream_holds_its_waiters_and_follows_the_recording_stream) {
 TEST(a_graph_can_record_an_external_event) {
   uint8_t *source = device_bytes(8, 0), *target = device_bytes(8, 0);
   aclrtEvent flag = external_event();
-  begin();
+  begin_capture();
   OK(aclrtMemsetAsync(source, 8, 7, 8, stream));
   OK(aclrtRecordEvent(flag, stream));
-  aclmdlRI graph = end();
+  aclmdlRI graph = end_capture();
   OK(aclrtStreamWaitEvent(other_stream, flag));
   copy(target, source, other_stream);
   assert_false(is_idle(other_stream));
@@ -124,7 +116,7 @@ TEST(a_held_stream_takes_more_than_its_depth_and_can_be_destroyed) {
 TEST(a_value_holds_a_replay_as_torch_npu_arranges_it) {
   uint8_t *bytes = device_bytes(8, 0);
   void *word = NULL;
-  begin();
+  begin_capture();
   OK(aclrtMalloc(&word, 32, ACL_MEM_MALLOC_NORMAL_ONLY));
   REFUSED(aclrtMemset(word, 32, 0, 32), 107030, "captur");
   aclmdlRICaptureMode mode = ACL_MODEL_RI_CAPTURE_MODE_RELAXED;
@@ -135,7 +127,7 @@ TEST(a_value_holds_a_replay_as_torch_npu_arranges_it) {
   OK(aclrtValueWait(word, 1, ACL_STREAM_WAIT_VALUE_EQ, stream));
   OK(aclrtValueWrite(word, 0, 0, stream));
   aclrtTaskGrp group = capture_fill(bytes, 0);
-  aclmdlRI graph = end();
+  aclmdlRI graph = end_capture();
   for (int round = 1; round <= 5; round++) {
     OK(aclmdlRIExecuteAsync(graph, stream));
     REFUSED(aclrtSynchronizeStreamWithTimeout(stream, 3), 507046, "time-out");
@@ -177,10 +169,10 @@ TEST(a_replay_waits_again_if_a_fill_has_cleared_the_word) {
   uint8_t *bytes = device_bytes(8, 0), *word = device_bytes(8, 0);
   aclrtEvent cleared = NULL;
   OK(aclrtCreateEvent(&cleared));
-  begin();
+  begin_capture();
   OK(aclrtValueWait(word, 1, ACL_STREAM_WAIT_VALUE_EQ, stream));
   aclrtTaskGrp group = capture_fill(bytes, 0);
-  aclmdlRI graph = end();
+  aclmdlRI graph = end_capture();
   // No wait uses this write, as when the word's memory has belonged to another event.
   OK(aclrtValueWrite(word, 1, 0, other_stream));
   OK(aclrtSynchronizeStream(other_stream));
@@ -215,11 +207,11 @@ TEST(misplaced_calls_are_refused_and_change_nothing) {
   aclrtEvent flag = external_event();
   REFUSED(aclmdlRICaptureTaskGrpBegin(stream), 107000, "not capturing");
   REFUSED(aclmdlRICaptureTaskUpdateEnd(stream), 107000, "no task update");
-  begin();
+  begin_capture();
   REFUSED(aclmdlRICaptureTaskGrpEnd(stream, &none), 107000, "no task group");
   aclrtTaskGrp group = capture_fill(bytes, 1);
   REFUSED(aclmdlRICaptureTaskUpdateBegin(stream, group), 107027, "capturing");
-  aclmdlRI graph = end();
+  aclmdlRI graph = end_capture();
 
   OK(aclmdlRICaptureTaskUpdateBegin(other_stream, group));
   REFUSED(aclrtRecordEvent(flag, other_stream), 107000, "in a task update");
@@ -228,7 +220,7 @@ TEST(misplaced_calls_are_refused_and_change_nothing) {
   OK(aclmdlRIExecute(graph, -1));
   assert_true(holds(bytes, 8, 1));
 
-  begin();
+  begin_capture();
   OK(aclmdlRICaptureTaskGrpBegin(stream));
   OK(aclrtMemsetAsync(bytes, 8, 3, 8, stream));
   REFUSED(aclmdlRICaptureEnd(stream, &graph), 107000, "in a task group");
